@@ -1,0 +1,1 @@
+"""Conditioning factors on the analysis grid."""

@@ -1,0 +1,1 @@
+"""Reading and checking the user's files, and the grid that they are brought onto."""

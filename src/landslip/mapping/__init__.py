@@ -1,0 +1,1 @@
+"""Applying a model to the whole area, and classing its scores."""

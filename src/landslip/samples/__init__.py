@@ -1,0 +1,1 @@
+"""The table of landslide and stable samples, and its folds."""

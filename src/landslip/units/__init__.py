@@ -1,0 +1,1 @@
+"""Slope units: mapping units bounded by ridges and valleys."""

@@ -1,0 +1,1 @@
+"""Classes of each factor, and how strongly each class goes with landslides."""

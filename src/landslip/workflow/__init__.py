@@ -1,0 +1,1 @@
+"""What the rules need to plan a run: keys against stale results, and resources."""
