@@ -17,7 +17,7 @@ class Dimension(Settings):
     log: bool | None = None
     """Search on a logarithmic scale. Default: as in the method's built-in space, or else no."""
     integer: bool | None = None
-    """Try whole numbers only. Default: as in the built-in space, or else if the parameter's default is one."""
+    """Try whole numbers only. Default: as in the built-in space, or else as the default value is."""
     choices: list[Any] | None = Field(None, min_length=2)
     """Values to choose from, in place of a range."""
 

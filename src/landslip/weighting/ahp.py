@@ -56,6 +56,6 @@ class Priorities:
         if self.consistency_ratio <= CONSISTENCY_LIMIT:
             return None
         return (
-            f"weighting.ahp: the judgements are inconsistent (consistency ratio {self.consistency_ratio:.2f}, "
+            f"weighting.ahp: inconsistent judgements (consistency ratio {self.consistency_ratio:.2f}, "
             f"above {CONSISTENCY_LIMIT}). Look first at this one: {self.worst_judgement}."
         )

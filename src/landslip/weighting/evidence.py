@@ -5,12 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from landslip.weighting.fuzzy import FuzzySet
+
 MIDDLE_RANK = 3.0
-
-
-def divergence_kernel(difference: np.ndarray | float) -> np.ndarray:
-    """The exponential divergence of two grades: 0 where they agree, 2 - 2/e where they differ by 1."""
-    return 2 - (1 - difference) * np.exp(difference) - (1 + difference) * np.exp(-difference)
 
 
 @dataclass(frozen=True)
@@ -101,27 +98,8 @@ class Evidence:
         return self.contrast / self.contrast_sd
 
     @property
-    def fuzzy_membership(self) -> np.ndarray:
-        """FR / (1 + FR), over that of the most landslide-prone class."""
-        grade = self.frequency_ratio / (1 + self.frequency_ratio)
-        return np.minimum(grade / grade.max(), 1)
-
-    @property
-    def fuzzy_hesitation(self) -> np.ndarray:
-        """The part of 1 - membership left undecided: more, the fewer landslides the class's area would hold."""
-        expected = (self.landslides + self.stable) * self.prevalence
-        return (1 - self.fuzzy_membership) / np.sqrt(1 + expected)
-
-    @property
-    def fuzzy_divergence(self) -> np.ndarray:
-        """From the ideal of membership 1 and non-membership 0, scaled to at most 1."""
-        shortfall = 1 - self.fuzzy_membership
-        total = divergence_kernel(shortfall) + divergence_kernel(shortfall - self.fuzzy_hesitation)
-        return np.clip(total / (2 * divergence_kernel(1.0)), 0, 1)
-
-    @property
-    def fuzzy_similarity(self) -> np.ndarray:
-        return 1 - self.fuzzy_divergence
+    def fuzzy(self) -> FuzzySet:
+        return FuzzySet.of(self.frequency_ratio, (self.landslides + self.stable) * self.prevalence)
 
     @property
     def rank(self) -> np.ndarray:

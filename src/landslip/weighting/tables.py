@@ -1,0 +1,111 @@
+"""Class weights, cumulative weights and AHP priorities as tables."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from landslip.weighting.breaks import quantiles
+from landslip.weighting.classes import FactorClasses
+from landslip.weighting.context import Weighting
+from landslip.weighting.evidence import Evidence
+from landslip.weighting.fuzzy import FuzzySet
+
+MEASURES = (
+    "frequency_ratio",
+    "information_value",
+    "w_plus",
+    "w_minus",
+    "contrast",
+    "contrast_sd",
+    "studentised_contrast",
+)
+GRADES = ("membership", "hesitation", "divergence", "similarity")
+CUMULATIVE_COLUMNS = [
+    "factor",
+    "direction",
+    "threshold",
+    "landslide_share",
+    "area_share",
+    *MEASURES,
+    *(f"fuzzy_{name}" for name in GRADES),
+    "cut_off",
+]
+CUMULATIVE_STEPS = 40
+SIGNIFICANT = 3.0
+"""The studentised contrast that a cut-off needs. The best of many steps passes the usual 1.96 by chance."""
+
+
+def _measures(evidence: Evidence) -> dict[str, np.ndarray]:
+    area = evidence.landslides + evidence.stable
+    shares = {
+        "landslide_share": evidence.landslides / (evidence.landslides.sum() or np.nan),
+        "area_share": area / (area.sum() or np.nan),
+    }
+    return shares | {name: getattr(evidence, name) for name in MEASURES}
+
+
+def _grades(fuzzy: FuzzySet) -> dict[str, np.ndarray]:
+    return {f"fuzzy_{name}": getattr(fuzzy, name) for name in GRADES}
+
+
+def weights_table(weighting: Weighting) -> pd.DataFrame:
+    """One row per factor class, from the census."""
+    evidence = weighting.census_evidence()
+    parts = zip(weighting.names, weighting.classes, evidence, weighting.class_ranks(evidence), strict=True)
+    tables = []
+    for name, classes, counts, ranks in parts:
+        lower, upper = np.array(classes.ranges).reshape(-1, 2).T
+        columns = {"factor": name, "class": classes.labels, "lower": lower, "upper": upper}
+        columns |= {"landslides": counts.landslides, "stable": counts.stable, **_measures(counts)}
+        columns |= _grades(counts.fuzzy)
+        columns |= {"rank": ranks, "ranked_by": "judgement" if name in weighting.ranks else "data"}
+        tables.append(pd.DataFrame(columns | {"smoothed": counts.smoothed}))
+    return pd.concat(tables, ignore_index=True)
+
+
+def cumulative_table(
+    weighting: Weighting, X: np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Weights of the ground up to each threshold (ascending) and over it (descending), per continuous factor.
+
+    `cut_off` marks a direction's largest studentised contrast, if that is significant: the threshold that
+    parts prone from stable ground most surely.
+    """
+    tables = []
+    for factor, values in zip(weighting.factors, X.T, strict=True):
+        if factor.kind != "continuous":
+            continue
+        steps = FactorClasses.intervals(quantiles(values, CUMULATIVE_STEPS, sample_weight))
+        if not steps.bounds:
+            continue
+        counts = weighting.sample_evidence(steps, values, y, sample_weight)
+        halves = [_measures(_split(counts, step)) for step in range(1, len(steps))]
+        for side, direction in enumerate(("ascending", "descending")):
+            table = pd.DataFrame({name: [half[name][side] for half in halves] for name in halves[0]})
+            expected = table["area_share"].to_numpy() * counts.landslides.sum()
+            table = table.assign(**_grades(FuzzySet.of(table["frequency_ratio"].to_numpy(), expected)))
+            sureness = table["studentised_contrast"].fillna(0)
+            cut_off = (table.index == sureness.idxmax()) & (sureness >= SIGNIFICANT)
+            tables.append(
+                table.assign(factor=factor.name, direction=direction, threshold=steps.bounds, cut_off=cut_off)
+            )
+    if not tables:
+        return pd.DataFrame(columns=CUMULATIVE_COLUMNS).astype({"cut_off": bool})
+    return pd.concat(tables, ignore_index=True)[CUMULATIVE_COLUMNS]
+
+
+def _split(counts: Evidence, step: int) -> Evidence:
+    def halves(values: np.ndarray) -> np.ndarray:
+        return np.array([values[:step].sum(), values[step:].sum()])
+
+    return replace(counts, landslides=halves(counts.landslides), stable=halves(counts.stable))
+
+
+def priorities_table(weighting: Weighting) -> pd.DataFrame:
+    """Each judged factor's AHP priority, with the consistency of the judgements. Empty if there are none."""
+    columns = ["factor", "priority", "eigenvalue", "consistency_ratio", "consistent"]
+    if (priorities := weighting.priorities) is None:
+        return pd.DataFrame(columns=columns)
+    overall = (priorities.eigenvalue, priorities.consistency_ratio, priorities.warning is None)
+    return pd.DataFrame([(*entry, *overall) for entry in priorities.weights.items()], columns=columns)
