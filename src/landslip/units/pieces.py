@@ -1,0 +1,66 @@
+"""Connected pieces of a raster of labels, and which of them touch. Label 0 is nodata."""
+
+import numpy as np
+from numba import njit
+
+
+@njit(cache=True, nogil=True)
+def _root(parent: np.ndarray, piece: int) -> int:
+    while parent[piece] != piece:
+        parent[piece] = parent[parent[piece]]
+        piece = parent[piece]
+    return piece
+
+
+@njit(cache=True, nogil=True)
+def connected_pieces(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the 4-connected pieces of equal label from 1, in reading order; also give each one's label."""
+    rows, columns = labels.shape
+    pieces = np.empty((rows, columns), np.int32)
+    parent = np.empty(labels.size + 1, np.int32)
+    source = np.empty(labels.size + 1, labels.dtype)
+    parent[0] = source[0] = count = 0
+    for row in range(rows):
+        for column in range(columns):
+            label, piece = labels[row, column], 0
+            if label:
+                if column and labels[row, column - 1] == label:
+                    piece = pieces[row, column - 1]
+                if row and labels[row - 1, column] == label and pieces[row - 1, column] != piece:
+                    above = _root(parent, np.int64(pieces[row - 1, column]))
+                    left = _root(parent, piece) if piece else above
+                    piece = min(above, left)
+                    parent[max(above, left)] = piece
+                if not piece:
+                    count += 1
+                    piece = parent[count] = count
+                    source[count] = label
+            pieces[row, column] = piece
+    # A parent always precedes its child, so one pass turns parents into final numbers.
+    total = 0
+    for piece in range(1, count + 1):
+        if parent[piece] == piece:
+            total += 1
+            parent[piece], source[total] = total, source[piece]
+        else:
+            parent[piece] = parent[parent[piece]]
+    for row in range(rows):
+        for column in range(columns):
+            pieces[row, column] = parent[pieces[row, column]]
+    return pieces, source[: total + 1].copy()
+
+
+@njit(cache=True, nogil=True)
+def shared_sides(ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and the higher id at each cell side that parts two units."""
+    rows, columns = ids.shape
+    lower, higher = np.empty(2 * ids.size, np.int32), np.empty(2 * ids.size, np.int32)
+    count = 0
+    for row in range(rows):
+        for column in range(columns):
+            unit = ids[row, column]
+            for other in (ids[max(row - 1, 0), column], ids[row, max(column - 1, 0)]):
+                if other != unit and other and unit:
+                    lower[count], higher[count] = min(unit, other), max(unit, other)
+                    count += 1
+    return lower[:count], higher[:count]
