@@ -1,0 +1,62 @@
+"""The settings of one model."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from landslip.config.base import Settings, suggest
+from landslip.config.tuning import TuningSettings
+
+METHODS = (
+    "frequency_ratio",
+    "weights_of_evidence",
+    "information_value",
+    "fuzzy_divergence",
+    "ahp",
+    "logistic_regression",
+    "svm",
+    "mlp",
+    "rbf_network",
+    "decision_tree",
+    "chaid",
+    "random_forest",
+    "extra_trees",
+    "xgboost",
+)
+
+
+class ModelSettings(Settings):
+    """One entry under `models`."""
+
+    method: str
+    """The method to fit. By default, the entry's key."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """The method's own parameters, such as `n_estimators` or `C`."""
+    inputs: Literal["raw", "frequency_ratio", "weights", "ranks"] = "raw"
+    """What the method sees of each factor: its value, or its class's frequency ratio, weight or 1-5 rank."""
+    overlay: bool = False
+    """Score by the model's factor importances times the ranked factor classes, in place of its own score."""
+    tuning: TuningSettings | None = None
+    """Search for the parameters inside each training fold. `pso` is a particle swarm with default settings."""
+    test_fraction: float | None = Field(None, gt=0, lt=1)
+    """The share held out by this model's split, if not the study's."""
+    folds: int | None = Field(None, ge=0)
+    """This model's number of folds, if not the study's. With 0 it is scored on the split alone."""
+
+    @classmethod
+    def long_form(cls, entry: Any) -> Any:
+        return {"method": entry} if isinstance(entry, str) else entry
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, method: str) -> str:
+        if method not in METHODS:
+            raise ValueError(f"unknown method '{method}'. {suggest(method, METHODS)}")
+        return method
+
+    @field_validator("folds")
+    @classmethod
+    def _enough_folds(cls, folds: int | None) -> int | None:
+        if folds == 1:
+            raise ValueError("one fold leaves nothing to train on. Use 2 or more, or 0 for the split alone.")
+        return folds

@@ -1,0 +1,152 @@
+"""One model from raw factor values to a predictor. Everything that learns is in here, so a fold holds it all."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import threadpool_limits
+
+from landslip.config.models import ModelSettings
+from landslip.errors import InputError
+from landslip.factors.definition import Factor
+from landslip.models.encoding import Classed, Encoded, Encoding, Step, raw_steps
+from landslip.models.overlay import importance_shares, weighted_overlay
+from landslip.models.predictor import Predictor
+from landslip.models.registry import REGISTRY, check_params, user_params
+from landslip.weighting.collinearity import drop_collinear
+from landslip.weighting.context import NEUTRAL, ValueKind, Weighting
+
+Folds = list[tuple[np.ndarray, np.ndarray]]
+
+
+class SusceptibilityModel(ClassifierMixin, BaseEstimator):
+    """Drops collinear factors, encodes the rest, tunes and fits a method, and leaves `predictor_`.
+
+    `weighting` is needed by the weighting methods, by inputs other than raw, and by the overlay.
+    """
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        factors: list[Factor],
+        weighting: Weighting | None = None,
+        max_vif: float | None = None,
+        seed: int = 0,
+        threads: int = 1,
+    ) -> None:
+        self.settings = settings
+        self.factors = factors
+        self.weighting = weighting
+        self.max_vif = max_vif
+        self.seed = seed
+        self.threads = threads
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, inner_folds: Folds | None = None) -> Self:
+        """`inner_folds` are (train, test) indices into these rows, on which tuning scores its candidates."""
+        check_params(self.settings)
+        X, y, weight = self._rows(X, y, sample_weight)
+        entry = REGISTRY[self.settings.method]
+        if entry.encoding != "classes" and len(np.unique(y[weight > 0])) < 2:
+            raise InputError(f"{self.settings.method} needs both landslide and stable samples to train on.")
+        self.classes_, self.n_features_in_ = np.array([0, 1]), len(self.factors)
+        self.tables_: dict[str, pd.DataFrame | str] = {}
+        self.kept_ = [factor.name for factor in self.factors]
+        if self.max_vif is not None:
+            self.kept_, table = drop_collinear(self.factors, X, self.max_vif, weight)
+            self.tables_["collinearity"] = table
+        self.encoding_ = Encoding.fit(self._steps(X, y, weight), entry.encoding == "scaled", X, weight)
+        self.method_ = self._method()
+        # Threaded BLAS and OpenMP add in an order that depends on the number of threads.
+        with threadpool_limits(1):
+            self._train(self.encoding_.transform(X), y, weight, inner_folds)
+        scorer = Encoded(self.encoding_, self.method_.scorer_)
+        if self.settings.overlay:
+            shares = importance_shares(scorer, self._sources(), X, y, weight, self.seed)
+            scorer = weighted_overlay(self._class_steps("ranks", X, y, weight), shares)
+            self.tables_["overlay_weights"] = pd.DataFrame({"factor": self.kept_, "percent": 100 * shares})
+        self.predictor_ = Predictor(list(self.factors), scorer, self._seen(scorer.encoding))
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        score = self.predictor_.score(X).astype(np.float64)
+        return np.column_stack([1 - score, score])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return (self.predict_proba(X)[:, 1] > 0.5).astype(int)
+
+    def describe(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, pd.DataFrame | str]:
+        """Tables and texts by file stem, given the rows of `fit`. Costly ones are computed only here."""
+        check_is_fitted(self)
+        X, y, weight = self._rows(X, y, sample_weight)
+        used = weight > 0
+        encoded, columns = self.encoding_.transform(X[used]), self.encoding_.columns(self.factors)
+        with threadpool_limits(1):
+            return self.tables_ | self.method_.describe(encoded, y[used], weight[used], columns)
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, inner_folds: Folds | None) -> None:
+        self.method_.fit(X, y, weight)
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        X, y = np.asarray(X, np.float32), np.asarray(y)
+        if X.shape != (len(y), len(self.factors)) or not np.isfinite(X).all() or not np.isin(y, (0, 1)).all():
+            raise ValueError(
+                f"Training needs rows of {len(self.factors)} finite values, each labelled 0 or 1."
+            )
+        weight = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+        return X, y.astype(np.int64), weight
+
+    def _sources(self) -> list[int]:
+        return [number for number, factor in enumerate(self.factors) if factor.name in self.kept_]
+
+    def _kept_weighting(self) -> Weighting:
+        if self.weighting is None:
+            raise ValueError("This model works on factor classes: pass `weighting`.")
+        return self.weighting.select(self.kept_)
+
+    def _steps(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> list[tuple[int, Step]]:
+        kind, sources = REGISTRY[self.settings.method].encoding, self._sources()
+        if kind == "classes":
+            return list(zip(sources, map(Classed.indexed, self._kept_weighting().classes), strict=True))
+        if self.settings.inputs != "raw":
+            return [*self._class_steps(self.settings.inputs, X, y, weight)]
+        used = X[weight > 0]
+        return [(n, step) for n in sources for step in raw_steps(kind, self.factors[n], used[:, n])]
+
+    def _class_steps(
+        self, kind: ValueKind, X: np.ndarray, y: np.ndarray, weight: np.ndarray
+    ) -> list[tuple[int, Classed]]:
+        weighting, sources = self._kept_weighting(), self._sources()
+        tables = weighting.class_values(kind, X[:, sources], y, weight)
+        return [
+            (source, Classed(classes, np.append(table, NEUTRAL[kind]).astype(np.float32), kind))
+            for source, classes, table in zip(sources, weighting.classes, tables, strict=True)
+        ]
+
+    def _method(self) -> Any:
+        method = REGISTRY[self.settings.method].load()(**user_params(self.settings))
+        levels = np.array(
+            [len(column.categories) for column in self.encoding_.columns(self.factors)], np.int64
+        )
+        provided = {
+            "levels": levels,
+            "categorical": levels > 0,
+            "random_state": self.seed,
+            "n_jobs": self.threads,
+        }
+        wanted = method.get_params(deep=False)
+        if "weighting" in wanted:
+            provided["weighting"] = self._kept_weighting()
+        return method.set_params(**{name: value for name, value in provided.items() if name in wanted})
+
+    def _seen(self, encoding: Encoding) -> dict[str, list[str]]:
+        """A dropped factor has no say, so none of its categories is worth a warning."""
+        seen = {}
+        for step, source in zip(encoding.steps, encoding.sources, strict=True):
+            factor = self.factors[source]
+            if factor.kind == "categorical":
+                names = step.classes.labels if isinstance(step, Classed) else step.column(factor).categories
+                seen[factor.name] = list(names)
+        return seen

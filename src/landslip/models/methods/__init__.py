@@ -1,0 +1,1 @@
+"""One scikit-learn classifier per file, each trained on an encoded matrix."""

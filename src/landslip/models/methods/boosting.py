@@ -1,0 +1,87 @@
+"""Gradient-boosted trees, grown by XGBoost on binned factors."""
+
+import json
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+from landslip.models.methods.base import Method
+from landslip.models.methods.bins import Bins
+from landslip.models.scorers.tree_sum import CODE_BITS, Tree, TreeSum
+
+SHARE = [Interval(Real, 0, 1, closed="right")]
+PENALTY = [Interval(Real, 0, None, closed="left")]
+
+
+class BoostedTrees(Method):
+    """The parameters are XGBoost's own."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "max_depth": [Interval(Integral, 1, CODE_BITS, closed="both")],
+        "max_bin": [Interval(Integral, 2, 1024, closed="both")],
+        **dict.fromkeys(["learning_rate", "subsample", "colsample_bytree", "colsample_bynode"], SHARE),
+        **dict.fromkeys(["min_child_weight", "gamma", "reg_alpha", "reg_lambda"], PENALTY),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 300,
+        max_depth: int = 5,
+        learning_rate: float = 0.02,
+        subsample: float = 0.7,
+        colsample_bytree: float = 1.0,
+        colsample_bynode: float = 0.4,
+        min_child_weight: float = 1.0,
+        gamma: float = 0.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 10.0,
+        max_bin: int = 128,
+        levels: np.ndarray | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.colsample_bytree = colsample_bytree
+        self.colsample_bynode = colsample_bynode
+        self.min_child_weight = min_child_weight
+        self.gamma = gamma
+        self.reg_alpha = reg_alpha
+        self.reg_lambda = reg_lambda
+        self.max_bin = max_bin
+        self.levels = levels
+        self.random_state = random_state
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> TreeSum:
+        import xgboost
+
+        self.bins_ = bins = Bins(self.levels, X, y, weight, self.max_bin)
+        params = self.get_params()
+        del params["levels"]
+        rounds, seed = (
+            params.pop("n_estimators"),
+            check_random_state(params.pop("random_state")).randint(2**31 - 1),
+        )
+        rate = float(np.average(y, weights=weight))
+        # On one thread: with more, the order of XGBoost's sums follows their number.
+        params |= {"objective": "binary:logistic", "base_score": rate, "seed": seed, "nthread": 1}
+        self.booster_ = xgboost.train(
+            params, xgboost.DMatrix(bins.transform(X), y, weight=weight, nthread=1), rounds
+        )
+        model = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]["model"]
+        trees = (bins.unbinned(_read_tree(tree)) for tree in model["trees"])
+        return TreeSum.of(
+            trees, bins.levels, bins.ranks, offset=float(np.log(rate / (1 - rate))), log_odds=True
+        )
+
+
+def _read_tree(tree: dict[str, Any]) -> Tree:
+    """XGBoost goes left below a split's condition, and keeps a leaf's value in the same list."""
+    keys = "left_children", "right_children", "split_indices", "split_conditions"
+    left, right, column, condition = (np.array(tree[key]) for key in keys)
+    return Tree(left, right, column, np.ceil(condition) - 1, condition)

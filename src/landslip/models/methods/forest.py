@@ -1,0 +1,160 @@
+"""Random forest and extremely randomised trees, grown by scikit-learn on binned factors."""
+
+from concurrent.futures import ThreadPoolExecutor
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+
+from landslip.models.encoding import Column
+from landslip.models.methods.base import Method
+from landslip.models.methods.bins import Bins
+from landslip.models.scorers.tree_sum import MAX_DEPTH, MAX_LEAVES, Tree, TreeSum
+
+if TYPE_CHECKING:
+    from landslip.models.methods.base import Tables
+
+# Out-of-bag rows per tree for the decrease in accuracy, which is a mean over all trees.
+SHUFFLED_ROWS = 400
+
+
+class RandomForest(Method):
+    """Each tree grows on at most `max_samples` rows, drawn with replacement in proportion to their weights.
+
+    `min_samples_leaf="auto"` grows with the number of rows drawn, from 1 to 5.
+    """
+
+    splitter: ClassVar[str] = "best"
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_estimators": [Interval(Integral, 1, None, closed="left")],
+        "max_features": DecisionTreeClassifier._parameter_constraints["max_features"],
+        "min_samples_leaf": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
+        "max_depth": [Interval(Integral, 1, MAX_DEPTH, closed="both"), None],
+        "max_samples": [
+            Interval(Integral, 2, None, closed="left"),
+            Interval(RealNotInt, 0, 1, closed="right"),
+            None,
+        ],
+        "max_bins": [Interval(Integral, 2, 1024, closed="both")],
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 500,
+        max_features: int | float | str | None = "sqrt",
+        min_samples_leaf: int | str = "auto",
+        max_depth: int | None = None,
+        max_samples: int | float | None = 2500,
+        max_bins: int = 128,
+        levels: np.ndarray | None = None,
+        random_state: int | None = 0,
+        n_jobs: int = 1,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.min_samples_leaf = min_samples_leaf
+        self.max_depth = max_depth
+        self.max_samples = max_samples
+        self.max_bins = max_bins
+        self.levels = levels
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> TreeSum:
+        self.bins_ = bins = Bins(self.levels, X, y, weight, self.max_bins)
+        binned, limit = np.ascontiguousarray(bins.transform(X)), self.max_samples or 1.0
+        self.draws_ = max(2, round(limit * len(X)) if isinstance(limit, float) else min(limit, len(X)))
+        self.cumulative_weight_ = np.cumsum(weight)
+        leaf = (
+            int(np.clip(self.draws_ // 100, 1, 5))
+            if self.min_samples_leaf == "auto"
+            else self.min_samples_leaf
+        )
+        features = (
+            min(self.max_features, X.shape[1]) if isinstance(self.max_features, int) else self.max_features
+        )
+
+        def grow(seed: int) -> DecisionTreeClassifier:
+            rows, counts = self._bag(seed)
+            tree = DecisionTreeClassifier(
+                splitter=self.splitter,
+                max_features=features,
+                min_samples_leaf=leaf,
+                max_depth=self.max_depth or MAX_DEPTH,
+                max_leaf_nodes=MAX_LEAVES if len(rows) > MAX_LEAVES else None,
+                random_state=seed,
+            )
+            with config_context(skip_parameter_validation=True):
+                return tree.fit(binned[rows], y[rows], counts.astype(np.float64), check_input=False)
+
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_estimators).tolist()
+        with ThreadPoolExecutor(self.n_jobs) as pool:
+            self.estimators_ = list(pool.map(grow, seeds))
+        trees = [
+            Tree(
+                nodes.children_left,
+                nodes.children_right,
+                nodes.feature,
+                nodes.threshold,
+                _leaf_scores(tree) / len(seeds),
+            )
+            for tree in self.estimators_
+            for nodes in [tree.tree_]
+        ]
+        return TreeSum.of(map(bins.unbinned, trees), bins.levels, bins.ranks, offset=0.0, log_odds=False)
+
+    def _bag(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that one tree draws, and how often."""
+        draws = np.sort(np.random.default_rng(seed).random(self.draws_)) * self.cumulative_weight_[-1]
+        return np.unique(np.searchsorted(self.cumulative_weight_, draws), return_counts=True)
+
+    def describe(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, columns: list[Column]) -> "Tables":
+        """Breiman's (2001) out-of-bag error and importances. A factor's columns are shuffled together."""
+        import pandas as pd
+
+        binned = np.ascontiguousarray(self.bins_.transform(X))
+        factors = list(dict.fromkeys(column.factor for column in columns))
+        owned = np.array([[column.factor == factor for column in columns] for factor in factors])
+        random = np.random.default_rng(self.estimators_[0].random_state)
+        votes, counts = np.zeros((2, len(X)))
+        errors, decreases, gini = [], [], np.zeros(len(columns))
+        for tree in self.estimators_:
+            scores = _leaf_scores(tree)
+            unused = np.delete(np.arange(len(X)), self._bag(tree.random_state)[0])
+            votes[unused] += scores[tree.tree_.apply(binned[unused])]
+            counts[unused] += 1
+            judged, wrong = weight * (counts > 0), (2 * votes > counts) != y
+            with np.errstate(invalid="ignore"):
+                errors.append([rows @ wrong / rows.sum() for rows in (judged, judged * y, judged * (1 - y))])
+            gini += tree.tree_.compute_feature_importances(normalize=False) / len(self.estimators_)
+            if len(rows := random.permutation(unused)[:SHUFFLED_ROWS]):
+                intact = binned[rows]
+                versions = np.vstack([intact, *np.where(owned[:, None], np.roll(intact, 1, axis=0), intact)])
+                right = (scores[tree.tree_.apply(versions)].reshape(-1, len(rows)) > 0.5) == y[rows]
+                accuracy = np.average(right, axis=1, weights=weight[rows])
+                decreases.append(accuracy[0] - accuracy[1:])
+        curve = pd.DataFrame(errors, columns=["error", "landslide_error", "stable_error"])
+        curve.insert(0, "trees", np.arange(1, len(curve) + 1))
+        per_tree = pd.DataFrame(decreases, columns=factors, dtype=float)
+        importance = {
+            "factor": factors,
+            "mean_decrease_accuracy": per_tree.mean().to_numpy(),
+            "standard_error": per_tree.sem().to_numpy(),
+            "mean_decrease_gini": owned @ gini,
+        }
+        return {"oob_error": curve, "forest_importance": pd.DataFrame(importance)}
+
+
+class ExtraTrees(RandomForest):
+    """A forest whose trees try one random threshold for each candidate factor (Geurts et al. 2006)."""
+
+    splitter: ClassVar[str] = "random"
+
+
+def _leaf_scores(tree: DecisionTreeClassifier) -> np.ndarray:
+    """The landslide share at each node, also of a tree whose rows were all of one class."""
+    return tree.tree_.value[:, 0] @ tree.classes_

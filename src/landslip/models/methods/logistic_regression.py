@@ -1,0 +1,80 @@
+"""Logistic regression, with standard errors and p-values."""
+
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from scipy.special import expit, ndtr
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils._param_validation import Interval
+
+from landslip.models.encoding import Column
+from landslip.models.methods.base import Method
+from landslip.models.methods.one_hot import OneHot
+from landslip.models.scorers.linear import Linear
+
+if TYPE_CHECKING:
+    from landslip.models.methods.base import Tables
+
+
+class Logistic(Method):
+    """`C` is the inverse strength of a ridge penalty, which keeps a rare category finite. None removes it."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "C": [Interval(Real, 0, None, closed="neither"), None],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(self, C: float | None = 1.0, max_iter: int = 1000, levels: np.ndarray | None = None) -> None:
+        self.C = C
+        self.max_iter = max_iter
+        self.levels = levels
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Linear:
+        self.one_hot_ = one_hot = OneHot(self.levels, X, weight)
+        model = LogisticRegression(C=self.C or np.inf, max_iter=self.max_iter, tol=1e-6)
+        model.fit(one_hot.expand(X), y, weight)
+        self.n_iter_ = int(model.n_iter_[0])
+        self.coefficients_ = np.append(model.coef_[0], model.intercept_)
+        return Linear(one_hot.levels, one_hot.terms(model.coef_[0]), float(model.intercept_[0]))
+
+    def describe(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, columns: list[Column]) -> "Tables":
+        """Wald tests. Each category is compared with its factor's average, so none is an arbitrary baseline."""
+        import pandas as pd
+
+        identity = np.eye(len(self.coefficients_))
+        intercept = identity[-1].copy()
+        terms = [("", "intercept", np.nan, intercept)]
+        for number, (column, span) in enumerate(zip(columns, self.one_hot_.spans, strict=True)):
+            if not column.categories:
+                terms.append((column.factor, column.name, column.spread, identity[span.start]))
+                continue
+            average = self.one_hot_.shares[number] @ identity[span]
+            intercept += average
+            for name, indicator in zip(column.categories, identity[span], strict=True):
+                terms.append((column.factor, f"{column.name} = {name}", np.nan, indicator - average))
+        factors, names, spreads, contrasts = (np.array(part) for part in zip(*terms, strict=True))
+        estimate = contrasts @ self.coefficients_
+        variance = np.einsum("ij,jk,ik->i", contrasts, self._covariance(X, y, weight), contrasts)
+        error = np.where(variance > 1e-20, variance, np.nan) ** 0.5
+        table = {
+            "factor": factors,
+            "term": names,
+            "coefficient": estimate,
+            "standard_error": error,
+            "z": estimate / error,
+            "p_value": 2 * ndtr(-np.abs(estimate / error)),
+            "coefficient_per_unit": estimate / spreads,
+        }
+        return {"coefficients": pd.DataFrame(table)}
+
+    def _covariance(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        design = np.column_stack([self.one_hot_.expand(X), np.ones(len(X))])
+        fitted = expit(design @ self.coefficients_)
+        information = (design.T * (weight * fitted * (1 - fitted))) @ design
+        penalty = np.diag(np.append(np.full(design.shape[1] - 1, 1 / (self.C or np.inf)), 0))
+        inverse = np.linalg.pinv(information + penalty, rcond=1e-10, hermitian=True)
+        if np.allclose(weight, 1):
+            return inverse
+        # Weights balance the classes and are not counts of samples, which calls for the sandwich estimate.
+        return inverse @ ((design.T * (weight * (y - fitted)) ** 2) @ design) @ inverse

@@ -1,0 +1,56 @@
+"""A normalised radial basis function network (Moody and Darken 1989)."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.linear_model import Ridge
+from sklearn.utils._param_validation import Interval
+
+from landslip.models.methods.base import Method
+from landslip.models.methods.one_hot import OneHot
+from landslip.models.scorers.network import Network, softmax
+
+
+class RadialBasisNetwork(Method):
+    """Gaussian units on k-means centres, scaled to sum to 1, under a linear output that is cut to 0-1.
+
+    The units share one standard deviation: `width` times the root mean square distance from a sample to its
+    centre. `alpha` is a ridge penalty on the output weights.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "units": [Interval(Integral, 2, None, closed="left")],
+        "width": [Interval(Real, 0, None, closed="neither")],
+        "alpha": [Interval(Real, 0, None, closed="neither")],
+    }
+
+    def __init__(
+        self,
+        units: int = 10,
+        width: float = 1.0,
+        alpha: float = 0.05,
+        levels: np.ndarray | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.units = units
+        self.width = width
+        self.alpha = alpha
+        self.levels = levels
+        self.random_state = random_state
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Network:
+        one_hot = OneHot(self.levels, X, weight)
+        expanded = one_hot.expand(X)
+        units = min(self.units, len(np.unique(X, axis=0)))
+        clusters = KMeans(units, n_init=3, random_state=self.random_state).fit(expanded, sample_weight=weight)
+        self.centres_ = centres = clusters.cluster_centers_
+        # The floor serves where every sample is its own centre.
+        scatter = max(clusters.inertia_ / weight.sum(), 0.01 * one_hot.total_variance(X, weight)) or 1.0
+        self.variance_ = variance = self.width**2 * scatter
+        # Normalising cancels each sample's own squared length, which leaves a softmax of a linear layer.
+        slopes, biases = centres.T / variance, -(centres**2).sum(axis=1) / (2 * variance)
+        self.output_ = output = Ridge(self.alpha).fit(softmax((expanded @ slopes + biases).T).T, y, weight)
+        layers = one_hot.layers([slopes, output.coef_[:, None]], [biases, np.array([output.intercept_])])
+        return Network(one_hot.levels, layers, "softmax", log_odds=False)

@@ -1,0 +1,110 @@
+"""A support vector machine with the Gaussian (RBF) kernel."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from landslip.models.methods.base import Method
+from landslip.models.methods.one_hot import OneHot
+from landslip.models.scorers.gaussians import INDEX_BITS, GaussianSum, in_blocks, locate, solve_dual
+
+# Bounds the time that a very large C can take, as steps times samples.
+MAX_WORK = 2 * 10**10
+
+
+class SupportVectorMachine(Method):
+    """Solves the problem that scikit-learn's `SVC` does, and calibrates the decision value with a sigmoid.
+
+    `gamma="scale"` is one over the inputs' total variance. Beyond `max_samples`, the larger class is thinned
+    at random, and its weights are raised to match.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "C": [Interval(Real, 0, 1e5, closed="right")],
+        "gamma": [Interval(Real, 0, None, closed="neither"), StrOptions({"scale"})],
+        "tol": [Interval(Real, 1e-6, 1, closed="both")],
+        "max_samples": [Interval(Integral, 2, 2**INDEX_BITS, closed="both")],
+    }
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        gamma: float | str = "scale",
+        tol: float = 1e-3,
+        max_samples: int = 20_000,
+        levels: np.ndarray | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.tol = tol
+        self.max_samples = max_samples
+        self.levels = levels
+        self.random_state = random_state
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> GaussianSum:
+        X, y, weight = self._thinned(X, y, weight)
+        one_hot = OneHot(self.levels, X, weight)
+        self.gamma_ = (
+            1 / (one_hot.total_variance(X, weight) or 1) if self.gamma == "scale" else float(self.gamma)
+        )
+        scale = float(np.sqrt(self.gamma_ / np.log(2)))
+        numbers, categories = locate(X, one_hot.levels, scale)
+        parts = [numbers]
+        for column in np.flatnonzero(one_hot.levels):
+            indicators = one_hot.indicators(column)
+            lengths = (indicators**2).sum(axis=1)
+            distances = scale**2 * (lengths + 1 - 2 * indicators.T)
+            parts.append(distances.astype(np.float32)[X[:, column].astype(np.intp)])
+        centres = np.hstack(parts)
+        bounds = self.C * weight * (2 * y - 1)
+        steps = min(MAX_WORK // len(X), 10**7)
+        weights, sums, bias, converged = solve_dual(
+            in_blocks(centres), numbers, categories, bounds, self.tol, steps
+        )
+        if not converged:
+            warnings.warn(
+                "The SVM stopped short of its tolerance. Lower C.", ConvergenceWarning, stacklevel=2
+            )
+        self.bias_ = bias
+        support = weights != 0
+        return GaussianSum(
+            one_hot.levels,
+            scale,
+            in_blocks(centres[support]),
+            in_blocks(weights[support]),
+            *_sigmoid(sums, y, weight),
+        )
+
+    def _thinned(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
+        if len(X) <= self.max_samples:
+            return X, y, weight
+        random, weight, kept = check_random_state(self.random_state), weight.copy(), []
+        smaller, larger = sorted((np.flatnonzero(y == label) for label in (0, 1)), key=len)
+        share = min(len(smaller), self.max_samples // 2)
+        for rows, count in (smaller, share), (larger, self.max_samples - share):
+            chosen = random.choice(rows, count, replace=False)
+            weight[chosen] *= weight[rows].sum() / weight[chosen].sum()
+            kept.append(chosen)
+        rows = np.sort(np.concatenate(kept))
+        return X[rows], y[rows], weight[rows]
+
+
+def _sigmoid(sums: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[float, float]:
+    """Platt's slope and intercept, from the training samples themselves.
+
+    These flatter a model that has memorised them, so the slope is held to 3 log-odds per standard deviation.
+    It is also kept positive, so that calibration never changes the order of cells.
+    """
+    centre, spread = sums.mean(), max(sums.std(), 1e-6)
+    fitted = LogisticRegression().fit((sums[:, None] - centre) / spread, y, weight)
+    found = fitted.coef_[0, 0]
+    slope = float(np.clip(found, 0.01, 3))
+    intercept = fitted.intercept_[0] * slope / max(found, slope)
+    return float(slope / spread), float(intercept - slope * centre / spread)

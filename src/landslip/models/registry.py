@@ -1,0 +1,129 @@
+"""Every method. A new model is one file in `methods/` and one entry here."""
+
+import contextlib
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from landslip.config.base import suggest
+from landslip.config.models import ModelSettings
+from landslip.config.tuning import Dimension
+from landslip.errors import InputError
+
+if TYPE_CHECKING:
+    from landslip.models.encoding import Kind
+
+PROVIDED = frozenset({"levels", "categorical", "weighting", "random_state", "n_jobs"})
+"""Parameters that the model fills in, for the methods that have them."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    estimator: str
+    """`module:Class`, imported only when it is used."""
+    title: str
+    encoding: "Kind"
+    space: dict[str, Dimension] = field(default_factory=dict)
+    """What `tuning: pso` searches."""
+
+    def load(self) -> Any:
+        module, name = self.estimator.split(":")
+        return getattr(import_module(module), name)
+
+
+def span(low: float, high: float, *, log: bool = False, integer: bool = False) -> Dimension:
+    return Dimension(low=low, high=high, log=log, integer=integer)
+
+
+FOREST_SPACE = {"max_features": span(0.1, 0.9), "min_samples_leaf": span(1, 40, log=True, integer=True)}
+
+REGISTRY = {
+    "logistic_regression": Entry(
+        "landslip.models.methods.logistic_regression:Logistic",
+        "Logistic regression",
+        "scaled",
+        {"C": span(1e-3, 100, log=True)},
+    ),
+    "svm": Entry(
+        "landslip.models.methods.svm:SupportVectorMachine",
+        "Support vector machine",
+        "scaled",
+        {"C": span(0.1, 100, log=True), "gamma": span(1e-3, 1, log=True)},
+    ),
+    "mlp": Entry(
+        "landslip.models.methods.mlp:Perceptron",
+        "Multilayer perceptron",
+        "scaled",
+        {"extra_units": span(0, 10, integer=True), "alpha": span(0.1, 100, log=True)},
+    ),
+    "rbf_network": Entry(
+        "landslip.models.methods.rbf_network:RadialBasisNetwork",
+        "RBF network",
+        "scaled",
+        {"units": span(5, 100, log=True, integer=True), "width": span(0.3, 5, log=True)},
+    ),
+    "random_forest": Entry(
+        "landslip.models.methods.forest:RandomForest", "Random forest", "unscaled", FOREST_SPACE
+    ),
+    "extra_trees": Entry(
+        "landslip.models.methods.forest:ExtraTrees", "Extra trees", "unscaled", FOREST_SPACE
+    ),
+    "xgboost": Entry(
+        "landslip.models.methods.boosting:BoostedTrees",
+        "XGBoost",
+        "unscaled",
+        {
+            "learning_rate": span(0.005, 0.2, log=True),
+            "max_depth": span(2, 8, integer=True),
+            "min_child_weight": span(0.5, 30, log=True),
+            "colsample_bynode": span(0.2, 1),
+        },
+    ),
+}
+
+
+def user_params(settings: ModelSettings) -> dict[str, Any]:
+    """The settings' params, with numbers that YAML left as text, such as 1e-3, read as numbers."""
+    params = dict(settings.params)
+    for name, value in params.items():
+        if isinstance(value, str):
+            with contextlib.suppress(ValueError):
+                params[name] = float(value)
+    return params
+
+
+def check_params(settings: ModelSettings) -> None:
+    """Stop at a parameter that the method lacks or a value that it refuses, also in the tuning space."""
+    entry = REGISTRY[settings.method]
+    if entry.encoding == "classes" and settings.inputs != "raw":
+        raise InputError(f"inputs: {settings.method} weights the factors' classes itself. Remove 'inputs'.")
+    trials = [("params", name, value) for name, value in user_params(settings).items()]
+    if tuning := settings.tuning:
+        if tuning.search == "weights" and settings.method != "mlp":
+            raise InputError(
+                f"tuning.search: only mlp has weights to search, not {settings.method}. Remove it."
+            )
+        if tuning.search == "settings" and not (tuning.space or entry.space):
+            raise InputError(f"tuning: {settings.method} has nothing to tune. Remove 'tuning'.")
+        for name, dimension in (tuning.space or {}).items():
+            values = dimension.choices or [dimension.low, dimension.high]
+            trials += [("tuning.space", name, value) for value in values]
+    for key, name, value in trials:
+        _check_value(settings.method, key, name, value)
+
+
+def _check_value(method: str, key: str, name: str, value: Any) -> None:
+    estimator = REGISTRY[method].load()
+    known = sorted(set(estimator().get_params()) - PROVIDED)
+    if name not in known:
+        advice = suggest(name, known) if known else "It takes none."
+        if name == "random_state":
+            advice = "Set the study's 'seed'."
+        raise InputError(f"{key}: {method} has no parameter '{name}'. {advice}")
+    # The ends of a range are floats, even where the search will try whole numbers.
+    whole = key != "params" and isinstance(value, float) and value.is_integer()
+    try:
+        estimator(**{name: int(value) if whole else value})._validate_params()
+    except ValueError as error:
+        reason = str(error).partition(" must be ")[2] or str(error)
+        raise InputError(f"{key}: '{name}' of {method} must be {reason}") from None

@@ -1,0 +1,1 @@
+"""Fitted models as plain arrays, and the code that scores cells with them."""

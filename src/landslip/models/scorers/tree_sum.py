@@ -1,0 +1,316 @@
+"""Sums the leaves of many decision trees over thousands of cells at once, one bit per cell.
+
+For a block of cells, each distinct threshold gets a mask of the cells at or below it. Number a tree's leaves
+from left to right. Every split then lies on one boundary between two leaves, and the cells that end up left of
+it are `before | (within & threshold mask)`, where `before` and `within` are the same masks for the nearest
+ancestors on either side. Gray codes of neighbouring leaves differ in one bit, so toggling that bit for all cells
+left of each boundary leaves every cell with its leaf's code. A split costs a few vector instructions per
+512 cells and no branch, and leaves may hold any value.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+from landslip.models.scorers.base import logistic, require, require_array, require_levels
+
+WORDS = 16
+CELLS = 64 * WORDS
+TREES_AT_ONCE = 4
+CODE_BITS = 16
+MAX_LEAVES = 2**CODE_BITS
+MAX_DEPTH = 250
+# Slots hold the masks of a split's ancestors by depth, after these two.
+NO_CELLS, ALL_CELLS = 0, 1
+
+
+class Tree(NamedTuple):
+    """Nodes from the root. Rows at or below `threshold` go left, and a leaf has a negative `left`."""
+
+    left: np.ndarray
+    right: np.ndarray
+    column: np.ndarray
+    threshold: np.ndarray
+    value: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSum:
+    levels: np.ndarray
+    ranks: np.ndarray
+    """What stands for each category, and then an unseen one, of each categorical column in turn."""
+    thresholds: np.ndarray
+    """Ascending within each column."""
+    column_starts: np.ndarray
+    split_thresholds: np.ndarray
+    split_slots: np.ndarray
+    """Per split: the slots of `before`, of `within` and of its result, and the bit that it toggles."""
+    tree_starts: np.ndarray
+    leaves: np.ndarray
+    """By tree and leaf code, in whole multiples of `unit`: integer sums do not depend on their order."""
+    unit: float
+    offset: float
+    log_odds: bool
+
+    @classmethod
+    def of(
+        cls, trees: Iterable[Tree], levels: np.ndarray, ranks: np.ndarray, offset: float, log_odds: bool
+    ) -> Self:
+        """The sum of the trees and `offset`, which is a score or else its log-odds."""
+        keys, slots, leaves = [], [], []
+        for tree in trees:
+            if len(tree.left) >= 2 * MAX_LEAVES:
+                raise ValueError(f"a tree has more than {MAX_LEAVES} leaves")
+            nodes, tree_slots, values = _arrange(
+                tree.left.astype(np.int64), tree.right.astype(np.int64), tree.value.astype(np.float64)
+            )
+            # Complex numbers sort by column and then by threshold.
+            keys.append(tree.column[nodes] + 1j * tree.threshold[nodes].astype(np.float32).astype(np.float64))
+            slots.append(tree_slots)
+            leaves.append(values)
+        distinct, split_thresholds = np.unique(np.concatenate(keys), return_inverse=True)
+        values = np.concatenate(leaves)
+        unit = 2.0 ** (int(np.frexp(np.abs(values).max())[1]) - 30)
+        return cls(
+            levels,
+            ranks.astype(np.float32),
+            distinct.imag.astype(np.float32),
+            np.searchsorted(distinct.real, np.arange(len(levels) + 1)).astype(np.int64),
+            split_thresholds.astype(np.uint32),
+            np.concatenate(slots),
+            np.cumsum([0, *map(len, keys)], dtype=np.int64),
+            np.rint(values / unit).astype(np.int32),
+            unit,
+            offset,
+            log_odds,
+        )
+
+    def score(self, X: np.ndarray) -> np.ndarray:
+        sums = _sum_trees(
+            np.require(X.T, np.float32, "CW"),
+            self.levels,
+            self.ranks,
+            self.thresholds,
+            self.column_starts,
+            self.split_thresholds,
+            self.split_slots,
+            self.tree_starts,
+            self.leaves,
+        )
+        total = sums * self.unit + self.offset
+        return logistic(total) if self.log_odds else total.clip(0, 1).astype(np.float32)
+
+    def check(self, columns: int) -> None:
+        require_levels(self.levels, columns)
+        require_array(
+            self.ranks, np.float32, (self.levels.sum() + np.count_nonzero(self.levels),), "categories"
+        )
+        require_array(self.thresholds, np.float32, (None,), "thresholds")
+        require_array(self.column_starts, np.int64, (columns + 1,), "thresholds")
+        require_array(self.split_thresholds, np.uint32, (None,), "splits")
+        require_array(self.split_slots, np.uint8, (len(self.split_thresholds), 4), "splits")
+        require_array(self.tree_starts, np.int64, (None,), "trees")
+        for starts, items in (self.column_starts, self.thresholds), (self.tree_starts, self.split_thresholds):
+            require(
+                starts[0] == 0 and starts[-1] == len(items) and (starts[1:] >= starts[:-1]).all(), "offsets"
+            )
+        require((self.split_thresholds < len(self.thresholds)).all(), "splits")
+        splits = np.diff(self.tree_starts)
+        bits = np.frexp(splits)[1].astype(np.int64)
+        require(
+            (bits <= CODE_BITS).all() and (self.split_slots[:, 3] < np.repeat(bits, splits)).all(), "splits"
+        )
+        require_array(self.leaves, np.int32, ((2**bits).sum(),), "leaves")
+        require(np.isfinite(self.unit + self.offset), "leaves")
+
+
+@njit(cache=True, nogil=True)
+def _bit_length(number: int) -> int:
+    bits = 0
+    while number >> bits:
+        bits += 1
+    return bits
+
+
+@njit(cache=True, nogil=True)
+def _arrange(
+    left: np.ndarray, right: np.ndarray, value: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A tree's splits in depth-first order, their slots, and its leaf values by code."""
+    splits = len(left) // 2
+    nodes = np.empty(splits, np.int64)
+    slots = np.empty((splits, 4), np.uint8)
+    leaves = np.zeros(1 << _bit_length(splits), np.float64)
+    stack = [(0, NO_CELLS, ALL_CELLS, ALL_CELLS + 1, -1)]
+    split = leaf = 0
+    while stack:
+        node, before, within, slot, starts_after = stack.pop()
+        if starts_after >= 0:
+            slots[starts_after, 3] = _bit_length(leaf & -leaf) - 1
+        if left[node] < 0:
+            # The last leaf is left of no boundary, so codes are counted from its Gray code.
+            leaves[leaf ^ (leaf >> 1) ^ splits ^ (splits >> 1)] = value[node]
+            leaf += 1
+            continue
+        if slot > 255:
+            raise ValueError("a tree is too deep")
+        nodes[split] = node
+        slots[split, 0], slots[split, 1], slots[split, 2] = before, within, slot
+        stack.append((right[node], slot, within, slot + 1, split))
+        stack.append((left[node], before, slot, slot + 1, -1))
+        split += 1
+    return nodes, slots, leaves
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, vector: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [index])
+
+
+@intrinsic
+def _split(_: Any, masks: Any, test: Any, before: Any, within: Any, result: Any, plane: Any) -> Any:
+    """On rows of `masks`: `result = before | (within & test)`, and `plane ^= result`.
+
+    LLVM lowers the wide type to whatever vectors the processor has.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(64), WORDS)
+        rows = [_vector_at(context, builder, masks, arguments[0], vector, row) for row in arguments[1:]]
+        test, before, within, plane = (builder.load(rows[number], align=64) for number in (0, 1, 2, 4))
+        result = builder.or_(before, builder.and_(within, test))
+        builder.store(result, rows[3], align=64)
+        builder.store(builder.xor(plane, result), rows[4], align=64)
+
+    return types.void(masks, *[types.int64] * 5), generate
+
+
+@intrinsic
+def _spread_bits(_: Any, masks: Any, first_word: Any, codes: Any, word: Any, first_bit: Any) -> Any:
+    """Write 64 cells' bits from eight planes into the low byte of their codes, or add them as the high byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte, code = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(16), 64)
+        total = ir.Constant(byte, None)
+        for bit in range(8):
+            index = builder.add(arguments[1], ir.Constant(ir.IntType(64), bit * WORDS))
+            plane = builder.load(_vector_at(context, builder, masks, arguments[0], ir.IntType(64), index))
+            lanes = builder.bitcast(plane, ir.VectorType(ir.IntType(1), 64))
+            total = builder.or_(
+                total, builder.select(lanes, ir.Constant(byte, 1 << bit), ir.Constant(byte, None))
+            )
+        target = _vector_at(context, builder, codes, arguments[2], code, arguments[3])
+        total = builder.zext(total, code)
+        if first_bit.literal_value:
+            total = builder.or_(builder.load(target, align=2), builder.shl(total, ir.Constant(code, 8)))
+        builder.store(total, target, align=2)
+
+    if isinstance(first_bit, types.IntegerLiteral):
+        return types.void(masks, types.int64, codes, types.int64, first_bit), generate
+    return None
+
+
+@njit(cache=True, nogil=True)
+def _mark_thresholds(values: np.ndarray, thresholds: np.ndarray, masks: np.ndarray, bins: np.ndarray) -> None:
+    """Set in each row of `masks` the cells at or below that threshold."""
+    last = np.uint32(len(thresholds) - 1)
+    for cell in range(CELLS):
+        bins[cell] = 0
+    # A binary search, in step for all cells so that their loads overlap.
+    step = np.uint32(1 << (_bit_length(len(thresholds)) - 1))
+    while step:
+        for cell in range(CELLS):
+            probe = min(np.uint32(bins[cell] + step - np.uint32(1)), last)
+            bins[cell] += step * np.uint32(values[cell] > thresholds[probe])
+        step = np.uint32(step >> 1)
+    for index in range(len(masks)):
+        masks[index] = 0
+    for bit in range(64):
+        for word in range(WORDS):
+            found = bins[word * 64 + bit]
+            masks[np.uint32(min(found, last) * WORDS + word)] |= np.uint64(found <= last) << np.uint64(bit)
+    for index in range(len(masks) - WORDS):
+        masks[index + WORDS] |= masks[index]
+
+
+@njit(cache=True, nogil=True)
+def _sum_trees(
+    columns: np.ndarray,
+    levels: np.ndarray,
+    ranks: np.ndarray,
+    thresholds: np.ndarray,
+    column_starts: np.ndarray,
+    split_thresholds: np.ndarray,
+    split_slots: np.ndarray,
+    tree_starts: np.ndarray,
+    leaves: np.ndarray,
+) -> np.ndarray:
+    rows, trees = columns.shape[1], len(tree_starts) - 1
+    # One aligned buffer of masks: 256 slots, the planes of the leaf codes, and the thresholds.
+    planes, tests = 256, 256 + CODE_BITS
+    buffer = np.zeros((tests + len(thresholds)) * WORDS + 8, np.uint64)
+    masks = buffer[-np.int64(buffer.ctypes.data) % 64 // 8 :]
+    for word in range(WORDS):
+        masks[ALL_CELLS * WORDS + word] = ~np.uint64(0)
+    values, bins = np.zeros(CELLS, np.float32), np.zeros(CELLS, np.uint32)
+    codes, tables = np.zeros((TREES_AT_ONCE, CELLS), np.uint16), np.zeros(TREES_AT_ONCE, np.uint64)
+    sums = np.zeros(rows, np.int64)
+    for start in range(0, rows, CELLS):
+        total = sums[start : start + CELLS]
+        first_rank = 0
+        for column in range(len(levels)):
+            source = columns[column, start : start + CELLS]
+            for cell in range(len(total)):
+                values[cell] = source[cell]
+            if count := levels[column]:
+                for cell in range(len(total)):
+                    known = (values[cell] >= 0) & (values[cell] < count)
+                    values[cell] = ranks[first_rank + (np.int64(values[cell]) if known else count)]
+                first_rank += count + 1
+            low, high = column_starts[column], column_starts[column + 1]
+            if high > low:
+                own = masks[(tests + low) * WORDS : (tests + high) * WORDS]
+                _mark_thresholds(values, thresholds[low:high], own, bins)
+        first_leaf = 0
+        for tree in range(trees):
+            bits = _bit_length(tree_starts[tree + 1] - tree_starts[tree])
+            for split in range(np.uint64(tree_starts[tree]), np.uint64(tree_starts[tree + 1])):
+                before, within, result = split_slots[split, 0], split_slots[split, 1], split_slots[split, 2]
+                _split(
+                    masks,
+                    tests + split_thresholds[split],
+                    before,
+                    within,
+                    result,
+                    planes + split_slots[split, 3],
+                )
+            turn = tree % TREES_AT_ONCE
+            for word in range(WORDS):
+                _spread_bits(masks, planes * WORDS + word, codes, turn * WORDS + word, 0)
+            if bits > 8:
+                for word in range(WORDS):
+                    _spread_bits(masks, (planes + 8) * WORDS + word, codes, turn * WORDS + word, 8)
+            for word in range(bits * WORDS):
+                masks[np.uint64(planes * WORDS + word)] = 0
+            tables[turn] = first_leaf
+            first_leaf += 1 << bits
+            if turn == TREES_AT_ONCE - 1:
+                a, b, c, d = (
+                    leaves[tables[0] :],
+                    leaves[tables[1] :],
+                    leaves[tables[2] :],
+                    leaves[tables[3] :],
+                )
+                for cell in range(len(total)):
+                    total[cell] += (
+                        a[codes[0, cell]] + b[codes[1, cell]] + c[codes[2, cell]] + d[codes[3, cell]]
+                    )
+        for turn in range(trees % TREES_AT_ONCE):
+            for cell in range(len(total)):
+                total[cell] += leaves[tables[turn] + codes[turn, cell]]
+    return sums
