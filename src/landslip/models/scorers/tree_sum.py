@@ -267,7 +267,8 @@ def _sum_trees(
             source = columns[column, start : start + CELLS]
             for cell in range(len(total)):
                 values[cell] = source[cell]
-            if count := levels[column]:
+            count = levels[column]
+            if count:
                 for cell in range(len(total)):
                     known = (values[cell] >= 0) & (values[cell] < count)
                     values[cell] = ranks[first_rank + (np.int64(values[cell]) if known else count)]
