@@ -5,13 +5,16 @@ from numba import njit
 from scipy.ndimage import correlate, correlate1d
 
 from landslip.units.graph import UnitGraph
-from landslip.units.merging import Merged, merge_slivers
+from landslip.units.merging import Merged, merge_slivers, merge_stripes
 from landslip.units.pieces import connected_pieces
 from landslip.units.surface import plain_ground, unit_totals
 
 
 class CurvatureWatersheds:
     """The two sets of watersheds laid over each other, ready to be merged up to any minimum size."""
+
+    sliver_share = 1.0
+    """Pieces under this share of the minimum size are merged."""
 
     def __init__(self, elevation: np.ndarray, cell_size: float, plain_slope: float, radius: int) -> None:
         curvature = smoothed_curvature(elevation, radius)
@@ -22,11 +25,15 @@ class CurvatureWatersheds:
         np.negative(labels, out=labels, where=plain_ground(elevation, cell_size, plain_slope))
         self.pieces, _ = connected_pieces(labels)
         del labels
-        self.graph = UnitGraph.of_raster(self.pieces, unit_totals(self.pieces, elevation, cell_size, plain_slope))
+        self.graph = UnitGraph.of_raster(
+            self.pieces, unit_totals(self.pieces, elevation, cell_size, plain_slope)
+        )
 
     def units(self, min_cells: float, max_variance: float) -> Merged:
         """The units, and the unit of each of `pieces`. This method sets no limit on variance."""
-        return merge_slivers(self.graph, min_cells)
+        graph, first = merge_slivers(self.graph, self.sliver_share * min_cells)
+        graph, second = merge_stripes(graph)
+        return graph, second[first]
 
 
 def smoothed_curvature(elevation: np.ndarray, radius: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from landslip.config.units import Candidates, SlopeUnitSettings
 from landslip.errors import InputError
+from landslip.units.borders import settle_borders
 from landslip.units.curvature_watershed import CurvatureWatersheds
 from landslip.units.half_basins import HalfBasins
 from landslip.units.measures import mean_variance, neighbour_likeness
@@ -25,7 +26,7 @@ class Delineation:
     """Slope units, and how they were drawn."""
 
     ids: np.ndarray
-    """int32 ids from 1 in reading order, each one 4-connected piece; 0 at nodata."""
+    """int32 ids from 1, each one 4-connected piece; 0 at nodata."""
 
     settings: SlopeUnitSettings
     """The settings with every choice made. They give the same units again, without a search."""
@@ -40,7 +41,9 @@ def delineate(
     """Give every cell that has an elevation to exactly one slope unit."""
     elevation = np.ascontiguousarray(elevation, np.float32)
     if np.isnan(elevation).all():
-        raise InputError("dem: no cell has an elevation, so there are no slope units. Check its nodata value.")
+        raise InputError(
+            "dem: no cell has an elevation, so there are no slope units. Check its nodata value."
+        )
     resolution = float(max(cell_size, settings.working_resolution or 0))
     ratio = resolution / cell_size
     working = coarsen(elevation, ratio) if ratio > 1 else elevation
@@ -58,12 +61,20 @@ def delineate(
     if settings.optimise:
         candidates = _search(method, areas, variances, resolution)
         area, variance = candidates.loc[candidates.chosen, ["min_area_m2", "max_aspect_variance"]].iloc[0]
-    ids = method.units(area / resolution**2, variance)[1][method.pieces]
+    graph, unit_of_piece = method.units(area / resolution**2, variance)
+    ids = unit_of_piece[method.pieces]
+    smallest = method.sliver_share * area / resolution**2
     del method
+    settle_borders(ids, working, graph.totals, smallest)
     if ratio > 1:
         ids = ids[np.ix_(*(coarse_index(count, ratio) for count in elevation.shape))]
         ids = clip_units(ids, ~np.isnan(elevation))
-    used = {"min_area": area, "max_aspect_variance": variance, "working_resolution": resolution, "optimise": False}
+    used = {
+        "min_area": area,
+        "max_aspect_variance": variance,
+        "working_resolution": resolution,
+        "optimise": False,
+    }
     return Delineation(ids, settings.model_copy(update=used), candidates)
 
 
@@ -72,7 +83,9 @@ def _choices(settings: SlopeUnitSettings, min_area: float) -> tuple[list[float],
         return [min_area], [settings.max_aspect_variance]
     asked = settings.optimise if isinstance(settings.optimise, Candidates) else Candidates()
     areas = asked.min_area or [min_area * multiple for multiple in _AREA_MULTIPLES]
-    variances = asked.max_aspect_variance if settings.method == "half_basins" else [settings.max_aspect_variance]
+    variances = (
+        asked.max_aspect_variance if settings.method == "half_basins" else [settings.max_aspect_variance]
+    )
     return sorted(set(areas)), sorted(set(variances))
 
 

@@ -12,13 +12,14 @@ from numba import njit
 
 from landslip.factors.routing import COLUMN_STEP, ROW_STEP, route
 from landslip.units.graph import UnitGraph, group_totals
-from landslip.units.merging import Merged, merge_slivers, rejoin_alike
+from landslip.units.merging import Merged, merge_slivers, merge_stripes, rejoin_alike
 from landslip.units.pieces import connected_pieces
-from landslip.units.surface import CELLS, aspect_variance, plain_ground, unit_totals
+from landslip.units.surface import CELLS, OUTLINE, aspect_variance, plain_ground, shape_index, unit_totals
 
-# In minimum areas: the contributing areas at which streams start, first and last; the largest sliver.
-COARSEST, FINEST, SLIVER = 16, 0.25, 0.25
-RULE = 1
+# In minimum areas: the contributing areas at which streams start, first and last.
+_COARSEST, _FINEST = 4, 0.25
+# A half-basin that straggles more than this is split even if it faces one way.
+_MAX_SHAPE_INDEX = 3.0
 # How a reach meets the one below it, if not from a bank (0 right, 1 left).
 _STRAIGHT_ON = 2
 
@@ -26,42 +27,62 @@ _STRAIGHT_ON = 2
 class HalfBasins:
     """The nested half-basins of a DEM, ready to be cut at any of the given minimum sizes in cells."""
 
+    sliver_share = 0.25
+    """Pieces under this share of the minimum size are merged."""
+
     def __init__(
-        self, elevation: np.ndarray, cell_size: float, plain_slope: float, sizes: Sequence[float], threads: int
+        self,
+        elevation: np.ndarray,
+        cell_size: float,
+        plain_slope: float,
+        sizes: Sequence[float],
+        threads: int,
     ) -> None:
-        self.finest = _level(FINEST * min(sizes))
+        self.finest = _level(_FINEST * min(sizes))
         routing = route(elevation, cell_size, threads)
-        labels, *reaches = _trace(routing.direction, routing.accumulation, 2**self.finest, ROW_STEP, COLUMN_STEP)
+        labels, *reaches = _trace(
+            routing.direction, routing.accumulation, 2**self.finest, ROW_STEP, COLUMN_STEP
+        )
         del routing
         np.negative(labels, out=labels, where=plain_ground(elevation, cell_size, plain_slope))
         self.pieces, source = connected_pieces(labels)
         del labels
-        self.graph = UnitGraph.of_raster(self.pieces, unit_totals(self.pieces, elevation, cell_size, plain_slope))
+        self.graph = UnitGraph.of_raster(
+            self.pieces, unit_totals(self.pieces, elevation, cell_size, plain_slope)
+        )
         self.half, self.plain = np.abs(source), source < 0
 
         # For each level, finest first: each half-basin's totals without its plains, and its parent.
         halves = np.arange(2 * len(reaches[0]), dtype=np.int32)
         self.totals = [group_totals(self.graph.totals, np.maximum(source, 0), len(halves))]
         self.parents = []
+        sloping = ~(self.plain[self.graph.lower] | self.plain[self.graph.higher])
+        first, second = self.half[self.graph.lower[sloping]], self.half[self.graph.higher[sloping]]
+        border = self.graph.border[sloping]
         members = halves
-        for level in range(self.finest + 1, _level(COARSEST * max(sizes)) + 1):
+        for level in range(self.finest + 1, _level(_COARSEST * max(sizes)) + 1):
             owner = _owners(*reaches, 2**level)
             leads = owner == halves
             self.parents.append((np.cumsum(leads, dtype=np.int32) - 1)[owner[members]])
             members = halves[leads]
             self.totals.append(group_totals(self.totals[-1], self.parents[-1], len(members)))
+            first, second = self.parents[-1][first], self.parents[-1][second]
+            inside = first == second
+            self.totals[-1][OUTLINE] -= 2 * np.bincount(first[inside], border[inside], len(members))
+            first, second, border = first[~inside], second[~inside], border[~inside]
 
     def units(self, min_cells: float, max_variance: float) -> Merged:
         """The units, and the unit of each of `pieces`."""
         group = self._split(min_cells, max_variance)
         graph, first = self.graph.join(group[self.graph.lower] == group[self.graph.higher])
-        graph, second = merge_slivers(graph, SLIVER * min_cells)
+        graph, second = merge_slivers(graph, self.sliver_share * min_cells)
         graph, third = rejoin_alike(graph, min_cells, max_variance)
-        return graph, third[second][first]
+        graph, fourth = merge_stripes(graph)
+        return graph, fourth[third][second][first]
 
     def _split(self, min_cells: float, max_variance: float) -> np.ndarray:
         """For each piece, a number for the half-basin at which splitting stopped."""
-        top, bottom = (_level(share * min_cells) - self.finest for share in (COARSEST, FINEST))
+        top, bottom = (_level(share * min_cells) - self.finest for share in (_COARSEST, _FINEST))
         coarsest = np.arange(self.totals[top].shape[1], dtype=np.int32)
         settled = np.full_like(coarsest, -1)
         numbered = 0
@@ -69,10 +90,11 @@ class HalfBasins:
             cells = self.totals[level][CELLS]
             stop = np.ones(len(cells), bool)
             if level > bottom:
-                solid = self.totals[level - 1][CELLS] >= SLIVER * min_cells
+                solid = self.totals[level - 1][CELLS] >= self.sliver_share * min_cells
                 children = np.bincount(self.parents[level - 1], solid, len(cells))
-                stop = cells < RULE * min_cells * np.maximum(children, 1)
-                stop |= aspect_variance(self.totals[level]) <= max_variance
+                stop = cells < min_cells * np.maximum(children, 1)
+                compact = shape_index(self.totals[level]) <= _MAX_SHAPE_INDEX
+                stop |= compact & (aspect_variance(self.totals[level]) <= max_variance)
             stop &= settled < 0
             settled[stop] = numbered + np.flatnonzero(stop)
             numbered += len(cells)
@@ -89,7 +111,11 @@ def _level(cells: float) -> int:
 
 @njit(cache=True, nogil=True)
 def _trace(
-    direction: np.ndarray, accumulation: np.ndarray, threshold: int, row_step: np.ndarray, column_step: np.ndarray
+    direction: np.ndarray,
+    accumulation: np.ndarray,
+    threshold: int,
+    row_step: np.ndarray,
+    column_step: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Climb from every outlet, and label each cell 2 * reach + bank. Reach 0 is nodata.
 

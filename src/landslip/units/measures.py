@@ -11,10 +11,10 @@ from landslip.units.surface import (
     EAST,
     FACING,
     NORTH,
-    OUTLINE,
     SLOPE,
     aspect_variance,
     is_plain,
+    shape_index,
     unit_totals,
 )
 
@@ -41,8 +41,10 @@ def unit_measures(
         {
             "unit_id": present.astype(np.int32),
             "area_m2": totals[CELLS] * cell_size**2,
-            "shape_index": _shape_index(totals),
-            "mean_aspect_deg": np.where(faces, np.degrees(np.arctan2(totals[EAST], totals[NORTH])) % 360, np.nan),
+            "shape_index": shape_index(totals),
+            "mean_aspect_deg": np.where(
+                faces, np.degrees(np.arctan2(totals[EAST], totals[NORTH])) % 360, np.nan
+            ),
             "aspect_variance": np.where(faces, aspect_variance(totals), np.nan),
             "mean_slope_deg": np.degrees(totals[SLOPE] / totals[CELLS]),
             "plain": is_plain(totals),
@@ -62,7 +64,7 @@ def quality(
         "V": mean_variance(graph),
         "I": neighbour_likeness(graph),
     }
-    for name, values in (("area_m2", totals[CELLS] * cell_size**2), ("shape_index", _shape_index(totals))):
+    for name, values in (("area_m2", totals[CELLS] * cell_size**2), ("shape_index", shape_index(totals))):
         values = values if len(values) else np.array([np.nan])
         summary[f"mean_{name}"] = float(values.mean())
         for word, percent in (("min", 0), ("p05", 5), ("median", 50), ("p95", 95), ("max", 100)):
@@ -99,8 +101,3 @@ def _measure(
     ids = np.where(np.isnan(elevation), 0, ids).astype(np.int32, order="C", copy=False)
     elevation = np.ascontiguousarray(elevation, np.float32)
     return ids, unit_totals(ids, elevation, float(cell_size), float(plain_slope))
-
-
-def _shape_index(totals: np.ndarray) -> np.ndarray:
-    """L² / (4 pi A) of the staircase outline: 1.27 for a square."""
-    return totals[OUTLINE] ** 2 / (4 * np.pi * totals[CELLS])

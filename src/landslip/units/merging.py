@@ -8,29 +8,47 @@ from numba import njit
 
 from landslip.units.graph import UnitGraph
 from landslip.units.pieces import connected_pieces
-from landslip.units.surface import CELLS, EAST, FACING, NORTH, OUTLINE, is_plain, unit_totals
+from landslip.units.surface import CELLS, EAST, FACING, NORTH, OUTLINE, is_plain, shape_index, unit_totals
 
-# What a long shared border is worth against a difference in aspect, which runs from 0 to 2.
-BORDER_WEIGHT = 0.5
-# A stripe is narrower than this share of the side of the smallest square unit.
-STRIPE_WIDTH = 0.4
-# Neighbours are rejoined only if that adds less aspect dispersion than this share of what a unit of
-# the minimum area may hold.
-REJOIN_LOSS = 0.3
-# Nor may the result exceed this many minimum areas, or (unless a part did) this shape index.
-REJOIN_AREA = 32
-REJOIN_SHAPE = 3.0
+# What sharing its whole outline is worth to a sliver, against a difference in aspect of 0 to 2.
+_BORDER_WEIGHT = 1.5
+_STRIPE_SHAPE_INDEX = 5.5
+# Joining neighbours costs the aspect dispersion that it adds, plus this weight of the area times shape index.
+_SHAPE_WEIGHT = 0.15
+# The most that it may cost, in dispersions of a unit with the minimum area and the maximum variance.
+_REJOIN_BUDGET = 1.5
+# Nor may the result exceed this many minimum areas.
+_REJOIN_AREA = 32
 
 Merged = tuple[UnitGraph, np.ndarray]
 
 
 def merge_slivers(graph: UnitGraph, min_cells: float) -> Merged:
     """Merge each small or thin unit into its most similar neighbour. Returns the graph and the new ids."""
-    min_width = max(1.0, STRIPE_WIDTH * math.sqrt(min_cells))
+    # As twice the area over the outline: that of the smallest square, and more than any one-cell thread's.
+    min_width = max(1.0, math.sqrt(min_cells) / 2)
 
     def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
         cells, outline = graph.totals[CELLS], graph.totals[OUTLINE]
         return _absorbing(graph, (cells < min_cells) | (2 * cells < min_width * outline))
+
+    return _join_all(graph, borders)
+
+
+def merge_stripes(graph: UnitGraph) -> Merged:
+    """Merge each long or straggling unit into the most similar neighbour that leaves it more compact."""
+
+    def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
+        shape, plain = shape_index(graph.totals), is_plain(graph.totals)
+        a, b = graph.lower, graph.higher
+        pairs = np.flatnonzero(
+            (np.maximum(shape[a], shape[b]) > _STRIPE_SHAPE_INDEX) & (plain[a] == plain[b])
+        )
+        joined = graph.totals[:, a[pairs]] + graph.totals[:, b[pairs]]
+        joined[OUTLINE] -= 2 * graph.border[pairs]
+        pairs = pairs[shape_index(joined) < np.maximum(shape[a[pairs]], shape[b[pairs]])]
+        allowed = UnitGraph(graph.totals, a[pairs], b[pairs], graph.border[pairs])
+        return pairs[_absorbing(allowed, shape > _STRIPE_SHAPE_INDEX)]
 
     return _join_all(graph, borders)
 
@@ -40,10 +58,11 @@ def rejoin_alike(graph: UnitGraph, min_cells: float, max_variance: float) -> Mer
 
     def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
         cells, facing, east, north, outline = graph.totals[[CELLS, FACING, EAST, NORTH, OUTLINE]]
-        return _alike_pairs(
+        best, cost = _cheapest_joins(
             graph.lower, graph.higher, graph.border, cells, facing, east, north, outline,
             is_plain(graph.totals), min_cells, max_variance,
         )  # fmt: skip
+        return _unchained(graph.lower, graph.higher, best, _in_order(best, cost), False)
 
     return _join_all(graph, borders)
 
@@ -80,8 +99,12 @@ def _absorbing(graph: UnitGraph, sliver: np.ndarray) -> np.ndarray:
     best = _most_similar(
         graph.lower, graph.higher, graph.border, cells, east, north, outline, is_plain(graph.totals), sliver
     )
-    slivers = np.flatnonzero(best >= 0)
-    return _unchained(graph.lower, graph.higher, best, slivers[np.argsort(cells[slivers], kind="stable")])
+    return _unchained(graph.lower, graph.higher, best, _in_order(best, cells), True)
+
+
+def _in_order(best: np.ndarray, key: np.ndarray) -> np.ndarray:
+    units = np.flatnonzero(best >= 0)
+    return units[np.argsort(key[units], kind="stable")]
 
 
 @njit(cache=True, nogil=True)
@@ -118,25 +141,27 @@ def _most_similar(
         unlike = 0.0 if plain[a] and plain[b] else _loss(east, north, a, b) / min(cells[a], cells[b])
         unlike += plain[a] != plain[b]
         for unit in (a, b):
-            cost = unlike - BORDER_WEIGHT * border[pair] / outline[unit]
+            cost = unlike - _BORDER_WEIGHT * border[pair] / outline[unit]
             if sliver[unit] and cost < least[unit]:
                 least[unit], best[unit] = cost, pair
     return best
 
 
 @njit(cache=True, nogil=True)
-def _unchained(lower: np.ndarray, higher: np.ndarray, best: np.ndarray, slivers: np.ndarray) -> np.ndarray:
-    """The borders to remove in one round. A sliver that has grown, or whose choice has gone, waits."""
+def _unchained(
+    lower: np.ndarray, higher: np.ndarray, best: np.ndarray, units: np.ndarray, share_hosts: bool
+) -> np.ndarray:
+    """The borders to remove in one round. A unit that has grown, or whose choice has gone, waits."""
     grown, gone = np.zeros(len(best), np.bool_), np.zeros(len(best), np.bool_)
-    for unit in slivers:
+    for unit in units:
         host = lower[best[unit]] + higher[best[unit]] - unit
-        if not (grown[unit] or gone[host]):
+        if not (grown[unit] or gone[host]) and (share_hosts or not grown[host]):
             gone[unit] = grown[host] = True
     return best[gone]
 
 
 @njit(cache=True, nogil=True)
-def _alike_pairs(
+def _cheapest_joins(
     lower: np.ndarray,
     higher: np.ndarray,
     border: np.ndarray,
@@ -148,29 +173,25 @@ def _alike_pairs(
     plain: np.ndarray,
     min_cells: float,
     max_variance: float,
-) -> np.ndarray:
-    """The borders between units that may be joined and are each other's first choice."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The border that each unit would most cheaply lose (-1 if it may lose none), and the cost."""
     best = np.full(len(cells), -1, np.int32)
     least = np.full(len(cells), np.inf)
     for pair in range(len(lower)):
         a, b = lower[pair], higher[pair]
         area = cells[a] + cells[b]
-        if plain[a] != plain[b] or area > REJOIN_AREA * min_cells:
+        if plain[a] != plain[b] or area > _REJOIN_AREA * min_cells:
             continue
-        shape = (outline[a] + outline[b] - 2 * border[pair]) ** 2 / area
-        if shape > max(4 * math.pi * REJOIN_SHAPE, (outline[a] ** 2 + outline[b] ** 2) / area):
-            continue
-        if plain[a]:
-            cost = shape
-        else:
-            cost = _loss(east, north, a, b)
-            varied = _length(east[a] + east[b], north[a] + north[b]) < (1 - max_variance) * (facing[a] + facing[b])
-            if varied or cost > REJOIN_LOSS * max_variance * min_cells:
+        # Area times shape index is the squared outline over 4 pi.
+        joined = (outline[a] + outline[b] - 2 * border[pair]) ** 2
+        cost = _SHAPE_WEIGHT * (joined - outline[a] ** 2 - outline[b] ** 2) / (4 * math.pi)
+        if not plain[a]:
+            cost += _loss(east, north, a, b)
+            if _length(east[a] + east[b], north[a] + north[b]) < (1 - max_variance) * (facing[a] + facing[b]):
                 continue
+        if cost > _REJOIN_BUDGET * max_variance * min_cells:
+            continue
         for unit in (a, b):
             if cost < least[unit]:
                 least[unit], best[unit] = cost, pair
-    mutual = np.zeros(len(lower), np.bool_)
-    for pair in range(len(lower)):
-        mutual[pair] = best[lower[pair]] == pair and best[higher[pair]] == pair
-    return np.flatnonzero(mutual)
+    return best, least

@@ -30,7 +30,9 @@ def unit_polygons(ids: np.ndarray, transform: "Affine") -> np.ndarray:
     coordinates = _coordinates(pieces, starts[order], ring_offsets, np.array(transform[:6], float))
     del pieces
     polygon_offsets = np.cumsum(np.bincount(piece_of_ring))
-    parts = shapely.from_ragged_array(shapely.GeometryType.POLYGON, coordinates, (ring_offsets, polygon_offsets))
+    parts = shapely.from_ragged_array(
+        shapely.GeometryType.POLYGON, coordinates, (ring_offsets, polygon_offsets)
+    )
 
     parts = parts[np.argsort(unit_of_piece[1:], kind="stable")]
     _, firsts, counts = np.unique(np.sort(unit_of_piece[1:]), return_index=True, return_counts=True)
@@ -84,7 +86,9 @@ def _find_rings(padded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, nogil=True)
-def _coordinates(padded: np.ndarray, starts: np.ndarray, offsets: np.ndarray, affine: np.ndarray) -> np.ndarray:
+def _coordinates(
+    padded: np.ndarray, starts: np.ndarray, offsets: np.ndarray, affine: np.ndarray
+) -> np.ndarray:
     pieces, columns = padded.ravel(), padded.shape[1]
     seen = np.zeros(pieces.size, np.bool_)
     corners = np.empty(pieces.size + 1, np.int32)

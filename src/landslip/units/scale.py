@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 # The default minimum area, in squares of the distance over which slopes keep their direction.
-_AREA_PER_SQUARED_LENGTH = 4.0
+_AREA_PER_SQUARED_LENGTH = 3.0
 _FEWEST_CELLS = 32
 _FEWEST_UNITS = 64
 _SAMPLES = 40_000
@@ -29,7 +29,9 @@ def _hillslope_length(elevation: np.ndarray, valid: int) -> float:
     def gradient(down: int, right: int) -> np.ndarray:
         def heights(row: int, column: int) -> np.ndarray:
             row, column = row + down, column + right
-            return elevation[row : row + rows - 2 - lag : stride, column : column + columns - 2 - lag : stride]
+            return elevation[
+                row : row + rows - 2 - lag : stride, column : column + columns - 2 - lag : stride
+            ]
 
         return np.array([heights(1, 2) - heights(1, 0), heights(2, 1) - heights(0, 1)], np.float64)
 

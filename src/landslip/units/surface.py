@@ -69,6 +69,11 @@ def aspect_variance(totals: np.ndarray) -> np.ndarray:
     return np.maximum(spread, 0) / np.maximum(totals[FACING], 1)
 
 
+def shape_index(totals: np.ndarray) -> np.ndarray:
+    """L² / (4 pi A) of the staircase outline: 1.27 for a square."""
+    return totals[OUTLINE] ** 2 / (4 * np.pi * np.maximum(totals[CELLS], 1))
+
+
 def is_plain(totals: np.ndarray) -> np.ndarray:
     """Whether most of each unit is under the plain's slope."""
     return 2 * totals[GENTLE] > totals[CELLS]
