@@ -17,7 +17,7 @@ class Dimension(Settings):
     log: bool | None = None
     """Search on a logarithmic scale. Default: as in the method's built-in space, or else no."""
     integer: bool | None = None
-    """Try whole numbers only. Default: as in the built-in space, or else as the default value is."""
+    """Try whole numbers only. Default: if the parameter takes no others, or the built-in space does."""
     choices: list[Any] | None = Field(None, min_length=2)
     """Values to choose from, in place of a range."""
 

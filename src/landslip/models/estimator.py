@@ -1,5 +1,6 @@
 """One model from raw factor values to a predictor. Everything that learns is in here, so a fold holds it all."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -15,10 +16,9 @@ from landslip.models.encoding import Classed, Encoded, Encoding, Step, raw_steps
 from landslip.models.overlay import importance_shares, weighted_overlay
 from landslip.models.predictor import Predictor
 from landslip.models.registry import REGISTRY, check_params, user_params
+from landslip.models.tuning import Folds, tune
 from landslip.weighting.collinearity import drop_collinear
 from landslip.weighting.context import NEUTRAL, ValueKind, Weighting
-
-Folds = list[tuple[np.ndarray, np.ndarray]]
 
 
 class SusceptibilityModel(ClassifierMixin, BaseEstimator):
@@ -56,11 +56,10 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         if self.max_vif is not None:
             self.kept_, table = drop_collinear(self.factors, X, self.max_vif, weight)
             self.tables_["collinearity"] = table
-        self.encoding_ = Encoding.fit(self._steps(X, y, weight), entry.encoding == "scaled", X, weight)
-        self.method_ = self._method()
+        self._prepare(X, y, weight)
         # Threaded BLAS and OpenMP add in an order that depends on the number of threads.
         with threadpool_limits(1):
-            self._train(self.encoding_.transform(X), y, weight, inner_folds)
+            self._train(X, y, weight, inner_folds)
         scorer = Encoded(self.encoding_, self.method_.scorer_)
         if self.settings.overlay:
             shares = importance_shares(scorer, self._sources(), X, y, weight, self.seed)
@@ -87,7 +86,32 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
             return self.tables_ | self.method_.describe(encoded, y[used], weight[used], columns)
 
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, inner_folds: Folds | None) -> None:
-        self.method_.fit(X, y, weight)
+        encoded, tuning = self.encoding_.transform(X), self.settings.tuning
+        if tuning and tuning.search == "weights":
+            from landslip.models.methods.swarm_weights import swarm_weights
+
+            found = swarm_weights(self.method_, encoded, y, weight, tuning, self.seed, self.threads)
+            self.method_.scorer_, self.tables_["tuning_curve"] = found
+            return
+        if tuning:
+            space = REGISTRY[self.settings.method].space
+            tuned = tune(
+                tuning, space, self._for_inner_fold, (X, y, weight), inner_folds, self.seed, self.threads
+            )
+            self.tables_ |= {"tuning_curve": tuned.curve, "tuned_parameters": tuned.summary}
+            self.method_.set_params(**tuned.params)
+        self.method_.fit(encoded, y, weight)
+
+    def _prepare(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        scaled = REGISTRY[self.settings.method].encoding == "scaled"
+        self.encoding_ = Encoding.fit(self._steps(X, y, weight), scaled, X, weight)
+        self.method_ = self._method()
+
+    def _for_inner_fold(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[Encoding, Any]:
+        """A census counts the inner test rows too, so an inner fold goes without."""
+        inner = copy(self).set_params(weighting=self.weighting and self.weighting.without_census())
+        inner._prepare(X, y, weight)
+        return inner.encoding_, inner.method_
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         X, y = np.asarray(X, np.float32), np.asarray(y)

@@ -38,6 +38,19 @@ def span(low: float, high: float, *, log: bool = False, integer: bool = False) -
 FOREST_SPACE = {"max_features": span(0.1, 0.9), "min_samples_leaf": span(1, 40, log=True, integer=True)}
 
 REGISTRY = {
+    "frequency_ratio": Entry(
+        "landslip.models.methods.bivariate:FrequencyRatio", "Frequency ratio", "classes"
+    ),
+    "weights_of_evidence": Entry(
+        "landslip.models.methods.bivariate:WeightsOfEvidence", "Weights of evidence", "classes"
+    ),
+    "information_value": Entry(
+        "landslip.models.methods.bivariate:InformationValue", "Information value", "classes"
+    ),
+    "fuzzy_divergence": Entry(
+        "landslip.models.methods.bivariate:FuzzyDivergence", "Intuitionistic fuzzy divergence", "classes"
+    ),
+    "ahp": Entry("landslip.models.methods.ahp:AnalyticHierarchy", "Analytic hierarchy process", "classes"),
     "logistic_regression": Entry(
         "landslip.models.methods.logistic_regression:Logistic",
         "Logistic regression",
@@ -61,6 +74,23 @@ REGISTRY = {
         "RBF network",
         "scaled",
         {"units": span(5, 100, log=True, integer=True), "width": span(0.3, 5, log=True)},
+    ),
+    "decision_tree": Entry(
+        "landslip.models.methods.decision_tree:GainRatioTree",
+        "Decision tree (C4.5)",
+        "plain",
+        {"confidence": span(0.01, 0.5, log=True), "min_leaf": span(2, 100, log=True, integer=True)},
+    ),
+    "chaid": Entry(
+        "landslip.models.methods.chaid:Chaid",
+        "CHAID",
+        "plain",
+        {
+            "alpha_merge": span(0.001, 0.3, log=True),
+            "alpha_split": span(0.001, 1, log=True),
+            "max_depth": span(2, 6, integer=True),
+            "min_child": span(10, 100, log=True, integer=True),
+        },
     ),
     "random_forest": Entry(
         "landslip.models.methods.forest:RandomForest", "Random forest", "unscaled", FOREST_SPACE

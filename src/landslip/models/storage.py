@@ -28,6 +28,7 @@ PARTS = {
     "Total": "landslip.models.scorers.total",
     "Network": "landslip.models.scorers.network",
     "GaussianSum": "landslip.models.scorers.gaussians",
+    "RuleTree": "landslip.models.scorers.rule_tree",
     "TreeSum": "landslip.models.scorers.tree_sum",
 }
 """The only dataclasses that a file may hold, with their modules. A new scorer adds its line here."""

@@ -76,6 +76,14 @@ class Weighting:
             self, census={name: (list(map(float, a)), list(map(float, b))) for name, a, b in counts}
         )
 
+    def without_census(self) -> Self:
+        return replace(self, census=None)
+
+    def on_class_indices(self) -> Self:
+        """The same, for rows that hold the index of each factor's class in place of its value."""
+        indexed = (FactorClasses.categories(dict(enumerate(classes.labels))) for classes in self.classes)
+        return replace(self, classes=tuple(indexed))
+
     def census_evidence(self) -> list[Evidence]:
         if self.census is None:
             raise ValueError("This weighting has no census; see `with_census`.")
