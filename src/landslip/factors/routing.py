@@ -1,12 +1,14 @@
 """Where water flows: directions and contributing areas over a DEM in which every cell drains.
 
-Whitebox fills the depressions. Flats and counts are handled here, as Whitebox tilts flats by small
-increments that float32 elevations can lose, and counts cells in float32, which is inexact beyond 2**24.
+Whitebox fills the depressions. Voids, flats and counts are handled here: Whitebox takes a void for a dam,
+leaves some cells of large flats undrained, and counts in float32, which is inexact beyond 2**24.
 """
 
+import heapq
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,9 +62,8 @@ def fill_depressions(elevation: np.ndarray, cell_size: float, threads: int = 1) 
     """Raise each depression to the level at which it spills to the edge or to nodata (Wang and Liu 2006)."""
     # Whitebox sizes its one pool of threads from this variable when it is first used.
     os.environ["RAYON_NUM_THREADS"] = str(threads)
-    from whitebox_workflows import WbEnvironment
-
-    whitebox = WbEnvironment()
+    # Imported by name, since its type stubs have syntax errors that stop mypy.
+    whitebox = import_module("whitebox_workflows").WbEnvironment()
     whitebox.verbose = False
     rows, columns = elevation.shape
     missing = np.isnan(elevation)
@@ -78,8 +79,34 @@ def fill_depressions(elevation: np.ndarray, cell_size: float, threads: int = 1) 
             dem=str(source), fix_flats=False, output=str(target)
         )
         filled = np.fromfile(target, "<f4").reshape(rows, columns)
+    # Whitebox never reaches land that a void encloses, and returns it as nodata.
+    filled[filled == _NODATA] = np.inf
     filled[missing] = np.nan
+    if missing.any():
+        _spill_into_voids(np.ascontiguousarray(elevation, np.float32), filled)
     return filled
+
+
+@njit(cache=True, nogil=True)
+def _spill_into_voids(elevation: np.ndarray, filled: np.ndarray) -> None:
+    """Lower the water that stands behind nodata, by a priority flood that visits only what it lowers."""
+    rows, columns = filled.shape
+    heap = [(-np.inf, 0, 0) for _ in range(0)]
+    for row in range(1, rows - 1):
+        for column in range(1, columns - 1):
+            if filled[row, column] > elevation[row, column]:
+                for k in range(8):
+                    if np.isnan(filled[row + ROW_STEP[k], column + COLUMN_STEP[k]]):
+                        filled[row, column] = elevation[row, column]
+                        heapq.heappush(heap, (np.float64(filled[row, column]), row, column))
+                        break
+    while heap:
+        level, row, column = heapq.heappop(heap)
+        for r in range(max(row - 1, 0), min(row + 2, rows)):
+            for c in range(max(column - 1, 0), min(column + 2, columns)):
+                if filled[r, c] > level and filled[r, c] > elevation[r, c]:
+                    filled[r, c] = max(level, elevation[r, c])
+                    heapq.heappush(heap, (np.float64(filled[r, c]), r, c))
 
 
 def _directions(filled: np.ndarray, threads: int) -> np.ndarray:
@@ -144,8 +171,8 @@ def _steps_across_flats(
 def _drain_flats(filled: np.ndarray, direction: np.ndarray, columns: int, flats: np.ndarray) -> None:
     """Lead flow towards outlets and away from higher ground, so that it converges (Barnes et al. 2014)."""
     offsets = ROW_STEP * columns + COLUMN_STEP
-    to_outlet = _steps_across_flats(filled, direction, offsets, flats, np.bool_(False))
-    to_higher = _steps_across_flats(filled, direction, offsets, flats, np.bool_(True))
+    to_outlet = _steps_across_flats(filled, direction, offsets, flats, False)
+    to_higher = _steps_across_flats(filled, direction, offsets, flats, True)
     for cell in flats:
         steepest, code = 0.0, 0
         for k in range(8):

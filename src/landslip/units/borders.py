@@ -9,7 +9,7 @@ from landslip.units.surface import CELLS, EAST, NORTH, is_plain
 
 _PASSES = 4
 # What one cell side of outline is worth against a cell's agreement with its unit's aspect (-1 to 1).
-_OUTLINE_WEIGHT = 1.0
+_OUTLINE_WEIGHT = 0.5
 
 
 def settle_borders(ids: np.ndarray, elevation: np.ndarray, totals: np.ndarray, min_cells: float) -> None:

@@ -5,7 +5,7 @@ from numba import njit
 from scipy.ndimage import correlate, correlate1d
 
 from landslip.units.graph import UnitGraph
-from landslip.units.merging import Merged, merge_slivers, merge_stripes
+from landslip.units.merging import Merged, merge, slivers, stripes
 from landslip.units.pieces import connected_pieces
 from landslip.units.surface import plain_ground, unit_totals
 
@@ -23,6 +23,7 @@ class CurvatureWatersheds:
         labels += _watersheds(np.negative(curvature, out=curvature))
         del curvature
         np.negative(labels, out=labels, where=plain_ground(elevation, cell_size, plain_slope))
+        _dissolve_specks(labels)
         self.pieces, _ = connected_pieces(labels)
         del labels
         self.graph = UnitGraph.of_raster(
@@ -31,9 +32,9 @@ class CurvatureWatersheds:
 
     def units(self, min_cells: float, max_variance: float) -> Merged:
         """The units, and the unit of each of `pieces`. This method sets no limit on variance."""
-        graph, first = merge_slivers(self.graph, self.sliver_share * min_cells)
-        graph, second = merge_stripes(graph)
-        return graph, second[first]
+        # The smallest go first, or the first unit to grow would swallow all those around it.
+        shares = (1 / 16, 1 / 4, 1 / 2, 1)
+        return merge(self.graph, *(slivers(share * min_cells) for share in shares), stripes)
 
 
 def smoothed_curvature(elevation: np.ndarray, radius: int) -> np.ndarray:
@@ -75,3 +76,22 @@ def _watersheds(surface: np.ndarray) -> np.ndarray:
         while cell != end:
             sink[cell], cell = end, sink[cell]
     return sink[1:].reshape(rows, columns)
+
+
+@njit(cache=True, nogil=True)
+def _dissolve_specks(labels: np.ndarray) -> None:
+    """Give each lone cell to its commonest neighbour. The overlay leaves enough to fill memory."""
+    for r in range(1, labels.shape[0] - 1):
+        for c in range(1, labels.shape[1] - 1):
+            sides = (labels[r, c + 1], labels[r + 1, c], labels[r, c - 1], labels[r - 1, c])
+            label, most = labels[r, c], 0
+            if not label or sides[0] == label or sides[1] == label or sides[2] == label or sides[3] == label:
+                continue
+            for other in sides:
+                count = 0
+                for row in range(r - 1, r + 2):
+                    for column in range(c - 1, c + 2):
+                        count += labels[row, column] == other
+                if other and count > most:
+                    label, most = other, count
+            labels[r, c] = label

@@ -32,7 +32,7 @@ class Delineation:
     """The settings with every choice made. They give the same units again, without a search."""
 
     candidates: "pd.DataFrame | None"
-    """After a search, one row for each candidate: min_area_m2, max_aspect_variance, count, V, I, F, chosen."""
+    """After a search, a row per candidate: min_area_m2, max_aspect_variance, count, V, I, F, chosen."""
 
 
 def delineate(
@@ -105,8 +105,9 @@ def _search(
 
     rows = []
     for area, variance in product(areas, variances):
-        graph, _ = method.units(area / resolution**2, variance)
+        graph = method.units(area / resolution**2, variance)[0]
         rows.append((area, variance, len(graph) - 1, mean_variance(graph), neighbour_likeness(graph)))
+        del graph
     table = pd.DataFrame(rows, columns=["min_area_m2", "max_aspect_variance", "count", "V", "I"])
     table["F"] = sum((table[name].max() - table[name]) / (np.ptp(table[name]) or 1) for name in ("V", "I"))
     table["chosen"] = table.index == table["F"].idxmax()

@@ -11,13 +11,13 @@ import numpy as np
 from numba import njit
 
 from landslip.factors.routing import COLUMN_STEP, ROW_STEP, route
-from landslip.units.graph import UnitGraph, group_totals
-from landslip.units.merging import Merged, merge_slivers, merge_stripes, rejoin_alike
+from landslip.units.graph import UnitGraph
+from landslip.units.merging import Merged, alike, merge, slivers, stripes
 from landslip.units.pieces import connected_pieces
-from landslip.units.surface import CELLS, OUTLINE, aspect_variance, plain_ground, shape_index, unit_totals
+from landslip.units.surface import CELLS, aspect_variance, plain_ground, shape_index, unit_totals
 
 # In minimum areas: the contributing areas at which streams start, first and last.
-_COARSEST, _FINEST = 4, 0.25
+_COARSEST, _FINEST = 4, 0.5
 # A half-basin that straggles more than this is split even if it faces one way.
 _MAX_SHAPE_INDEX = 3.0
 # How a reach meets the one below it, if not from a bank (0 right, 1 left).
@@ -40,7 +40,7 @@ class HalfBasins:
     ) -> None:
         self.finest = _level(_FINEST * min(sizes))
         routing = route(elevation, cell_size, threads)
-        labels, *reaches = _trace(
+        labels, below, entry, cause = _trace(
             routing.direction, routing.accumulation, 2**self.finest, ROW_STEP, COLUMN_STEP
         )
         del routing
@@ -52,49 +52,39 @@ class HalfBasins:
         )
         self.half, self.plain = np.abs(source), source < 0
 
-        # For each level, finest first: each half-basin's totals without its plains, and its parent.
-        halves = np.arange(2 * len(reaches[0]), dtype=np.int32)
-        self.totals = [group_totals(self.graph.totals, np.maximum(source, 0), len(halves))]
+        # For each level, finest first: its half-basins' measures without their plains, and their parents.
+        members = halves = np.arange(2 * len(below), dtype=np.int32)
+        graph = self.graph.grouped(np.maximum(source, 0), len(halves))
+        self.measures = [_measures(graph)]
         self.parents = []
-        sloping = ~(self.plain[self.graph.lower] | self.plain[self.graph.higher])
-        first, second = self.half[self.graph.lower[sloping]], self.half[self.graph.higher[sloping]]
-        border = self.graph.border[sloping]
-        members = halves
         for level in range(self.finest + 1, _level(_COARSEST * max(sizes)) + 1):
-            owner = _owners(*reaches, 2**level)
+            owner = _owners(below, entry, cause, 2**level)
             leads = owner == halves
             self.parents.append((np.cumsum(leads, dtype=np.int32) - 1)[owner[members]])
             members = halves[leads]
-            self.totals.append(group_totals(self.totals[-1], self.parents[-1], len(members)))
-            first, second = self.parents[-1][first], self.parents[-1][second]
-            inside = first == second
-            self.totals[-1][OUTLINE] -= 2 * np.bincount(first[inside], border[inside], len(members))
-            first, second, border = first[~inside], second[~inside], border[~inside]
+            graph = graph.grouped(self.parents[-1], len(members))
+            self.measures.append(_measures(graph))
 
     def units(self, min_cells: float, max_variance: float) -> Merged:
         """The units, and the unit of each of `pieces`."""
         group = self._split(min_cells, max_variance)
-        graph, first = self.graph.join(group[self.graph.lower] == group[self.graph.higher])
-        graph, second = merge_slivers(graph, self.sliver_share * min_cells)
-        graph, third = rejoin_alike(graph, min_cells, max_variance)
-        graph, fourth = merge_stripes(graph)
-        return graph, fourth[third][second][first]
+        rules = slivers(self.sliver_share * min_cells), alike(min_cells, max_variance), stripes
+        return merge(self.graph, *rules, start=group[self.graph.lower] == group[self.graph.higher])
 
     def _split(self, min_cells: float, max_variance: float) -> np.ndarray:
         """For each piece, a number for the half-basin at which splitting stopped."""
         top, bottom = (_level(share * min_cells) - self.finest for share in (_COARSEST, _FINEST))
-        coarsest = np.arange(self.totals[top].shape[1], dtype=np.int32)
+        coarsest = np.arange(len(self.measures[top][0]), dtype=np.int32)
         settled = np.full_like(coarsest, -1)
         numbered = 0
         for level in range(top, -1, -1):
-            cells = self.totals[level][CELLS]
+            cells, variance, compact = self.measures[level]
             stop = np.ones(len(cells), bool)
             if level > bottom:
-                solid = self.totals[level - 1][CELLS] >= self.sliver_share * min_cells
+                solid = self.measures[level - 1][0] >= self.sliver_share * min_cells
                 children = np.bincount(self.parents[level - 1], solid, len(cells))
                 stop = cells < min_cells * np.maximum(children, 1)
-                compact = shape_index(self.totals[level]) <= _MAX_SHAPE_INDEX
-                stop |= compact & (aspect_variance(self.totals[level]) <= max_variance)
+                stop |= compact & (variance <= max_variance)
             stop &= settled < 0
             settled[stop] = numbered + np.flatnonzero(stop)
             numbered += len(cells)
@@ -104,9 +94,15 @@ class HalfBasins:
         return np.where(self.plain, numbered + coarsest[self.half], settled[self.half])
 
 
+def _measures(graph: UnitGraph) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each half-basin's cells, its variance of aspect, and whether it is compact."""
+    totals = graph.totals
+    return totals[CELLS].astype(np.int32), aspect_variance(totals), shape_index(totals) <= _MAX_SHAPE_INDEX
+
+
 def _level(cells: float) -> int:
-    """The power of two nearest to a contributing area. Streams drain at least four cells."""
-    return max(2, round(math.log2(cells)))
+    """The power of two nearest to a contributing area. It is at least 16 cells, which bounds memory."""
+    return max(4, round(math.log2(cells)))
 
 
 @njit(cache=True, nogil=True)

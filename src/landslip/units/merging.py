@@ -11,60 +11,69 @@ from landslip.units.pieces import connected_pieces
 from landslip.units.surface import CELLS, EAST, FACING, NORTH, OUTLINE, is_plain, shape_index, unit_totals
 
 # What sharing its whole outline is worth to a sliver, against a difference in aspect of 0 to 2.
-_BORDER_WEIGHT = 1.5
+_BORDER_WEIGHT = 0.75
 _STRIPE_SHAPE_INDEX = 5.5
+# The least width (twice the area over the outline), as a share of the side of the smallest square.
+_THINNEST = 0.3
 # Joining neighbours costs the aspect dispersion that it adds, plus this weight of the area times shape index.
-_SHAPE_WEIGHT = 0.15
+_SHAPE_WEIGHT = 0.1
 # The most that it may cost, in dispersions of a unit with the minimum area and the maximum variance.
-_REJOIN_BUDGET = 1.5
+_REJOIN_BUDGET = 1.25
 # Nor may the result exceed this many minimum areas.
 _REJOIN_AREA = 32
 
 Merged = tuple[UnitGraph, np.ndarray]
+# From the graph so far, and the present id of each first one, a rule picks borders to remove.
+Rule = Callable[[UnitGraph, np.ndarray], np.ndarray]
 
 
-def merge_slivers(graph: UnitGraph, min_cells: float) -> Merged:
-    """Merge each small or thin unit into its most similar neighbour. Returns the graph and the new ids."""
-    # As twice the area over the outline: that of the smallest square, and more than any one-cell thread's.
-    min_width = max(1.0, math.sqrt(min_cells) / 2)
+def merge(graph: UnitGraph, *rules: Rule, start: np.ndarray | None = None) -> Merged:
+    """Remove the borders in `start`, then those that each rule in turn picks, until it picks none.
 
-    def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
+    Returns the final graph, and the final id of each first one.
+    """
+    graph, new_id = (graph, np.arange(len(graph), dtype=np.int32)) if start is None else graph.join(start)
+    for rule in rules:
+        while len(borders := rule(graph, new_id)):
+            graph, step = graph.join(borders)
+            new_id = step[new_id]
+    return graph, new_id
+
+
+def slivers(min_cells: float) -> Rule:
+    """Each small or thin unit joins its most similar neighbour. One cell wide is always too thin."""
+    min_width = max(1.0, _THINNEST * math.sqrt(min_cells))
+
+    def rule(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
         cells, outline = graph.totals[CELLS], graph.totals[OUTLINE]
         return _absorbing(graph, (cells < min_cells) | (2 * cells < min_width * outline))
 
-    return _join_all(graph, borders)
+    return rule
 
 
-def merge_stripes(graph: UnitGraph) -> Merged:
-    """Merge each long or straggling unit into the most similar neighbour that leaves it more compact."""
-
-    def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
-        shape, plain = shape_index(graph.totals), is_plain(graph.totals)
-        a, b = graph.lower, graph.higher
-        pairs = np.flatnonzero(
-            (np.maximum(shape[a], shape[b]) > _STRIPE_SHAPE_INDEX) & (plain[a] == plain[b])
-        )
-        joined = graph.totals[:, a[pairs]] + graph.totals[:, b[pairs]]
-        joined[OUTLINE] -= 2 * graph.border[pairs]
-        pairs = pairs[shape_index(joined) < np.maximum(shape[a[pairs]], shape[b[pairs]])]
-        allowed = UnitGraph(graph.totals, a[pairs], b[pairs], graph.border[pairs])
-        return pairs[_absorbing(allowed, shape > _STRIPE_SHAPE_INDEX)]
-
-    return _join_all(graph, borders)
+def stripes(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
+    """Each long or straggling unit joins the most similar neighbour that leaves it more compact."""
+    shape, plain = shape_index(graph.totals), is_plain(graph.totals)
+    stripe = shape > _STRIPE_SHAPE_INDEX
+    a, b = graph.lower, graph.higher
+    pairs = np.flatnonzero((stripe[a] | stripe[b]) & (plain[a] == plain[b]))
+    joined = graph.totals[:, a[pairs]] + graph.totals[:, b[pairs]]
+    joined[OUTLINE] -= 2 * graph.border[pairs]
+    pairs = pairs[shape_index(joined) < np.maximum(shape[a[pairs]], shape[b[pairs]])]
+    return pairs[_absorbing(UnitGraph(graph.totals, a[pairs], b[pairs], graph.border[pairs]), stripe)]
 
 
-def rejoin_alike(graph: UnitGraph, min_cells: float, max_variance: float) -> Merged:
-    """Join neighbours that face the same way, and neighbouring plains, while they stay compact."""
+def alike(min_cells: float, max_variance: float) -> Rule:
+    """Neighbours that face the same way join, as do neighbouring plains, while they stay compact."""
 
-    def borders(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
-        cells, facing, east, north, outline = graph.totals[[CELLS, FACING, EAST, NORTH, OUTLINE]]
+    def rule(graph: UnitGraph, _: np.ndarray) -> np.ndarray:
+        columns = tuple(graph.totals[row] for row in (CELLS, FACING, EAST, NORTH, OUTLINE))
         best, cost = _cheapest_joins(
-            graph.lower, graph.higher, graph.border, cells, facing, east, north, outline,
-            is_plain(graph.totals), min_cells, max_variance,
-        )  # fmt: skip
+            graph.lower, graph.higher, graph.border, columns, is_plain(graph.totals), min_cells, max_variance
+        )
         return _unchained(graph.lower, graph.higher, best, _in_order(best, cost), False)
 
-    return _join_all(graph, borders)
+    return rule
 
 
 def clip_units(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
@@ -80,18 +89,10 @@ def clip_units(ids: np.ndarray, mask: np.ndarray) -> np.ndarray:
     whole = graph.totals[CELLS] == before[source]
     min_cells = np.percentile(before[1:][before[1:] > 0], 5)
 
-    def borders(graph: UnitGraph, new_id: np.ndarray) -> np.ndarray:
+    def offcuts(graph: UnitGraph, new_id: np.ndarray) -> np.ndarray:
         return _absorbing(graph, (graph.totals[CELLS] < min_cells) & (np.bincount(new_id, whole) == 0))
 
-    return _join_all(graph, borders)[1][pieces]
-
-
-def _join_all(graph: UnitGraph, choose: Callable[[UnitGraph, np.ndarray], np.ndarray]) -> Merged:
-    new_id = np.arange(len(graph), dtype=np.int32)
-    while len(borders := choose(graph, new_id)):
-        graph, step = graph.join(borders)
-        new_id = step[new_id]
-    return graph, new_id
+    return merge(graph, offcuts)[1][pieces]
 
 
 def _absorbing(graph: UnitGraph, sliver: np.ndarray) -> np.ndarray:
@@ -165,16 +166,13 @@ def _cheapest_joins(
     lower: np.ndarray,
     higher: np.ndarray,
     border: np.ndarray,
-    cells: np.ndarray,
-    facing: np.ndarray,
-    east: np.ndarray,
-    north: np.ndarray,
-    outline: np.ndarray,
+    columns: tuple[np.ndarray, ...],
     plain: np.ndarray,
     min_cells: float,
     max_variance: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The border that each unit would most cheaply lose (-1 if it may lose none), and the cost."""
+    cells, facing, east, north, outline = columns
     best = np.full(len(cells), -1, np.int32)
     least = np.full(len(cells), np.inf)
     for pair in range(len(lower)):

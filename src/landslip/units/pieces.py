@@ -13,6 +13,31 @@ def _root(parent: np.ndarray, piece: int) -> int:
 
 
 @njit(cache=True, nogil=True)
+def _number_roots(parent: np.ndarray) -> int:
+    """Replace each parent with its root's number. A parent always precedes its child, so one pass does it."""
+    total = 0
+    for piece in range(len(parent)):
+        if parent[piece] == piece:
+            parent[piece] = total
+            total += 1
+        else:
+            parent[piece] = parent[parent[piece]]
+    return total
+
+
+@njit(cache=True, nogil=True)
+def linked_groups(count: int, first: np.ndarray, second: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of groups into which the given links join `count` pieces, and each piece's group."""
+    parent = np.empty(count, np.int32)
+    for piece in range(count):
+        parent[piece] = piece
+    for link in range(len(first)):
+        a, b = _root(parent, first[link]), _root(parent, second[link])
+        parent[max(a, b)] = min(a, b)
+    return _number_roots(parent), parent
+
+
+@njit(cache=True, nogil=True)
 def connected_pieces(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the 4-connected pieces of equal label from 1, in reading order; also give each one's label."""
     rows, columns = labels.shape
@@ -27,7 +52,7 @@ def connected_pieces(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                 if column and labels[row, column - 1] == label:
                     piece = pieces[row, column - 1]
                 if row and labels[row - 1, column] == label and pieces[row - 1, column] != piece:
-                    above = _root(parent, np.int64(pieces[row - 1, column]))
+                    above = _root(parent, pieces[row - 1, column])
                     left = _root(parent, piece) if piece else above
                     piece = min(above, left)
                     parent[max(above, left)] = piece
@@ -36,18 +61,14 @@ def connected_pieces(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                     piece = parent[count] = count
                     source[count] = label
             pieces[row, column] = piece
-    # A parent always precedes its child, so one pass turns parents into final numbers.
-    total = 0
-    for piece in range(1, count + 1):
-        if parent[piece] == piece:
-            total += 1
-            parent[piece], source[total] = total, source[piece]
-        else:
-            parent[piece] = parent[parent[piece]]
+    total = _number_roots(parent[: count + 1])
+    label_of = np.empty(total, labels.dtype)
+    for piece in range(count + 1):
+        label_of[parent[piece]] = source[piece]
     for row in range(rows):
         for column in range(columns):
             pieces[row, column] = parent[pieces[row, column]]
-    return pieces, source[: total + 1].copy()
+    return pieces, label_of
 
 
 @njit(cache=True, nogil=True)

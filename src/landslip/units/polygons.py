@@ -94,7 +94,7 @@ def _coordinates(
     corners = np.empty(pieces.size + 1, np.int32)
     coordinates = np.empty((offsets[-1], 2))
     for ring in range(len(starts)):
-        for index in range(_walk(pieces, columns, np.int64(starts[ring]), seen, corners)):
+        for index in range(_walk(pieces, columns, starts[ring], seen, corners)):
             row, column = corners[index] // columns - 1, corners[index] % columns - 1
             # Written backwards, so that shells run anticlockwise on a north-up grid.
             place = offsets[ring + 1] - 1 - index

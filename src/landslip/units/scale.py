@@ -13,7 +13,7 @@ _SAMPLES = 40_000
 
 def default_min_area(elevation: np.ndarray, cell_size: float) -> float:
     """A minimum area in m², to two figures, that grows with the DEM's hillslopes and not with its cells."""
-    valid = np.count_nonzero(~np.isnan(elevation))
+    valid = int(np.count_nonzero(~np.isnan(elevation)))
     cells = _AREA_PER_SQUARED_LENGTH * _hillslope_length(elevation, valid) ** 2
     return float(f"{max(_FEWEST_CELLS, min(cells, valid / _FEWEST_UNITS)) * cell_size**2:.2g}")
 

@@ -1,0 +1,154 @@
+"""Slope units against GRASS, the cost of the search, and time and memory as the DEM grows.
+
+Times are CPU seconds on one thread, without imports or compiling.
+"""
+
+import multiprocessing
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import psutil
+import rasterio
+from scipy.ndimage import zoom
+
+from landslip.config.units import SlopeUnitSettings
+from landslip.factors.routing import route
+from landslip.units.delineation import delineate
+from landslip.units.measures import quality
+from landslip.units.polygons import unit_polygons
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+BALAKOT, BORNEO = DATA / "balakot/AW3D30.tif", DATA / "dems/borneo_mosaic.tif"
+RECORDED_UNITS = DATA / "reference/balakot_grass_slope_units.tif"
+RECORDED_SECONDS = 24.0
+GRASS_STEPS = """
+r.in.gdal -o input="$1" output=dem && g.region raster=dem &&
+r.slopeunits.create demmap=dem slumap=raw thresh=500000 areamin=100000 cvmin=0.25 rf=2 maxiteration=20 &&
+r.slopeunits.clean -m demmap=dem slumap=raw slumapclean=units cleansize=25000 &&
+r.out.gdal -c -f input=units output="$2" type=Int32 nodata=0
+"""
+COLUMNS = ["count", "V", "I", "mean_shape_index", "median_shape_index", "p95_shape_index", "max_shape_index"]
+
+
+def read(path):
+    with rasterio.open(path) as source:
+        return source.read(1, masked=True).astype(np.float32).filled(np.nan), source.res[0]
+
+
+def simulate(rows, columns):
+    random = np.random.default_rng(0)
+    elevation = np.zeros((rows, columns), np.float32)
+    for width in (4, 12, 36, 108):
+        coarse = random.normal(0, 4 * width, (rows // width + 2, columns // width + 2)).astype(np.float32)
+        elevation += zoom(coarse, width, order=2)[:rows, :columns]
+    return elevation, 30.0
+
+
+def timed(function, repeats=3):
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = function()
+        seconds.append(time.process_time() - start)
+    return min(seconds), result
+
+
+def run_grass(elevation, cell_size):
+    """GRASS's seconds and units, or None where it lacks r.slopeunits or is not installed."""
+    grass = ["grass", "--tmp-project", "EPSG:32643", "--exec", "sh", "-c"]
+    if not shutil.which("grass"):
+        return None
+    if subprocess.run([*grass, "command -v r.slopeunits.create"], capture_output=True).returncode:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        dem, units = Path(folder, "dem.tif"), Path(folder, "units.tif")
+        transform = rasterio.Affine(cell_size, 0, 0, 0, -cell_size, 0)
+        with rasterio.open(
+            dem, "w", "GTiff", *elevation.shape[::-1], 1, None, transform, "float32"
+        ) as target:
+            target.write(elevation, 1)
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run([*grass, GRASS_STEPS, "sh", dem, units], check=True, capture_output=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, read(units)[0]
+
+
+def against_grass():
+    real = BALAKOT.exists() and RECORDED_UNITS.exists()
+    elevation, cell_size = read(BALAKOT) if real else simulate(826, 987)
+    print(f"{'Balakot' if real else 'Simulated terrain'}, {elevation.size / 1e6:.1f} M cells")
+    settings = SlopeUnitSettings(min_area=100_000, max_aspect_variance=0.25)
+    seconds, result = timed(lambda: delineate(elevation, cell_size, settings))
+    print(f"  delineation, routing included: {seconds:.2f} s")
+
+    grass, source = run_grass(elevation, cell_size), "run here"
+    if not grass and real:
+        grass = RECORDED_SECONDS, read(RECORDED_UNITS)[0]
+        source = "NOT run here: a recorded wall time of GRASS 8.4.2 on a 2-core AMD EPYC"
+    sets = {"landslip": result.ids}
+    if grass:
+        print(f"  GRASS ({source}): {grass[0]:.1f} s, {grass[0] / seconds:.0f}x as long (target 20x)")
+        sets["GRASS"] = np.nan_to_num(grass[1]).astype(np.int32)
+    else:
+        print("  GRASS with r.slopeunits is not on PATH, and no time is recorded for this terrain")
+    for name, ids in sets.items():
+        found = quality(ids, elevation, cell_size)
+        print(f"  {name:9}" + ", ".join(f"{key} {round(found[key], 3)}" for key in COLUMNS))
+
+    search = settings.model_copy(update={"optimise": True})
+    longer, result = timed(lambda: delineate(elevation, cell_size, search))
+    print(
+        f"  {len(result.candidates)} candidates: {longer / seconds:.1f}x one delineation (target 5x at most)"
+    )
+
+
+def run_job(job, elevation, cell_size):
+    if job == "routing":
+        route(elevation, cell_size)
+    else:
+        ids = delineate(elevation, cell_size, SlopeUnitSettings(method=job)).ids
+        unit_polygons(ids, rasterio.Affine.scale(cell_size, -cell_size))
+
+
+def cost_per_cell(job, path, columns, cell_size):
+    """Nanoseconds and peak bytes, the DEM's own included. It needs a new process, as peaks never fall."""
+    stored = np.load(path, mmap_mode="r")
+    run_job(job, np.array(stored[:64, :64]), cell_size)
+    before = psutil.Process().memory_info().rss
+    elevation = np.array(stored[:, columns])
+    del stored
+    seconds, _ = timed(lambda: run_job(job, elevation, cell_size), repeats=1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return seconds * 1e9 / elevation.size, (peak - before) / elevation.size
+
+
+def scaling(pool):
+    # Borneo's cells of 3 arc-seconds are nearly square, as it lies on the equator.
+    elevation, cell_size = (read(BORNEO)[0], 92.0) if BORNEO.exists() else simulate(1200, 8400)
+    print(f"{'Borneo' if BORNEO.exists() else 'Simulated terrain'}, {elevation.size / 1e6:.1f} M cells")
+    print("  per cell, against three of its tenths; polygons included (targets: 1.5x, and 50 bytes)")
+    width = elevation.shape[1] // 10
+    parts = [slice(None), *(slice(tenth * width, (tenth + 1) * width) for tenth in (1, 4, 7))]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "dem.npy")
+        np.save(path, elevation)
+        for job in ("routing", "half_basins", "curvature_watershed"):
+            pool.submit(cost_per_cell, job, path, slice(64), cell_size).result()  # Fills the compile cache.
+            whole, *tenths = (
+                pool.submit(cost_per_cell, job, path, part, cell_size).result() for part in parts
+            )
+            ratio = whole / np.mean(tenths, axis=0)
+            print(f"  {job:20} {whole[0]:4.0f} ns ({ratio[0]:.2f}x), {whole[1]:.0f} bytes ({ratio[1]:.2f}x)")
+
+
+if __name__ == "__main__":
+    against_grass()
+    # Children of a fork server do not inherit this process's peak memory.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), max_tasks_per_child=1) as workers:
+        scaling(workers)
