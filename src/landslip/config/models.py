@@ -37,7 +37,7 @@ class ModelSettings(Settings):
     overlay: bool = False
     """Score by the model's factor importances times the ranked factor classes, in place of its own score."""
     tuning: TuningSettings | None = None
-    """Search for the parameters inside each training fold. `pso` is a particle swarm with default settings."""
+    """Search for the parameters inside each training fold. `pso` is a default particle swarm."""
     test_fraction: float | None = Field(None, gt=0, lt=1)
     """The share held out by this model's split, if not the study's."""
     folds: int | None = Field(None, ge=0)

@@ -7,7 +7,7 @@
 | `plain` | as it is | index of flat ground and eight directions | index |
 | `classes` | index of its class | index of its class | index of its class |
 
-An index is only a label: each method expands or ranks it. What training never saw gets the index after the last.
+An index is a label, never taken for a number. An unseen category has the one after the last.
 """
 
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from landslip.weighting.classes import FactorClasses
 Kind = Literal["scaled", "unscaled", "plain", "classes"]
 # In standard deviations. It keeps the square of a wild value finite.
 FARTHEST = 1e4
+CONSTANT = -1.0
 
 
 class Column(NamedTuple):
@@ -119,7 +120,7 @@ class Encoding:
     """The raw column that each step reads."""
     centres: np.ndarray
     spreads: np.ndarray
-    """Of each encoded column; 0 where it is not standardised."""
+    """Of each encoded column; 0 where it is not standardised, and `CONSTANT` where it never varied."""
 
     @classmethod
     def fit(cls, steps: list[tuple[int, Step]], scaled: bool, X: np.ndarray, weight: np.ndarray) -> Self:
@@ -131,7 +132,7 @@ class Encoding:
                 values = step.encode(np.ascontiguousarray(X[:, source])).astype(np.float64)
                 centres[number] = np.average(values, weights=weight)
                 spread = np.average((values - centres[number]) ** 2, weights=weight) ** 0.5
-                spreads[number] = spread if values.min() < values.max() and spread > 1e-30 else 1
+                spreads[number] = spread if values.min() < values.max() and spread > 1e-30 else CONSTANT
         return cls([step for _, step in steps], [source for source, _ in steps], centres, spreads)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
@@ -140,7 +141,11 @@ class Encoding:
         for number, (step, source) in enumerate(zip(self.steps, self.sources, strict=True)):
             values = encoded[number]
             values[:] = step.encode(np.ascontiguousarray(X[:, source]))
-            if spread := self.spreads[number]:
+            spread = self.spreads[number]
+            if spread == CONSTANT:
+                # Training taught nothing about it, so another value elsewhere must not move the score.
+                values[:] = 0
+            elif spread:
                 values -= self.centres[number]
                 values.clip(-FARTHEST * spread, FARTHEST * spread, out=values)
                 values /= spread
@@ -148,7 +153,9 @@ class Encoding:
 
     def columns(self, factors: list[Factor]) -> list[Column]:
         parts = zip(self.steps, self.sources, self.spreads.tolist(), strict=True)
-        return [step.column(factors[source])._replace(spread=spread or 1.0) for step, source, spread in parts]
+        return [
+            step.column(factors[source])._replace(spread=abs(spread) or 1.0) for step, source, spread in parts
+        ]
 
     def check(self, columns: int) -> None:
         require_array(self.centres, np.float32, (len(self.steps),), "scaling")

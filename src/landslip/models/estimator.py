@@ -1,4 +1,4 @@
-"""One model from raw factor values to a predictor. Everything that learns is in here, so a fold holds it all."""
+"""One model from raw factor values to a predictor. All that learns is in here, and so inside a fold."""
 
 from copy import copy
 from typing import Any, Self

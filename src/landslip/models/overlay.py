@@ -13,7 +13,7 @@ SHUFFLES = 3
 def importance_shares(
     scorer: Scorer, sources: list[int], X: np.ndarray, y: np.ndarray, weight: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Each source column's share of the AUC that shuffling loses on the training rows. Equal, if none loses any."""
+    """Each column's share of the AUC that shuffling loses on the training rows; equal if none loses any."""
     random = np.random.default_rng(seed)
     intact = roc_auc_score(y, scorer.score(X), sample_weight=weight)
     losses = np.zeros(len(sources))

@@ -2,9 +2,9 @@
 
 import warnings
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Predictor:
     scorer: Scorer
     seen: dict[str, list[str]]
     """For each categorical factor in use, the names of the categories that training saw."""
+    card: dict[str, Any] = field(default_factory=dict)
+    """What the study that trained it found, and how it derived the factors: see `models/card.py`."""
 
     def score(self, X: np.ndarray) -> np.ndarray:
         """Float32 scores from 0 to 1 for finite rows of factor values. Threads may share one predictor."""
@@ -73,7 +75,7 @@ class Predictor:
         return pd.Series(scores, table.index, name="susceptibility")
 
     def for_factors(self, factors: list[Factor]) -> tuple["Predictor", dict[str, list[str]]]:
-        """This model on another study's columns, matched by name, and the categories there that it never saw."""
+        """This model on another study's columns, matched by name, and the categories that it never saw."""
         position = {factor.name: number for number, factor in enumerate(factors)}
         recodings, unseen = {}, {}
         for number, own in enumerate(self.factors):
@@ -87,12 +89,14 @@ class Predictor:
             if own.unit and other.unit and own.unit != other.unit:
                 raise InputError(f"The model takes '{own.name}' in {own.unit}, not {other.unit}. Convert it.")
             if own.kind == "categorical":
-                recodings[number] = _recoding(other, own)
+                recodings[number] = _recoding(other, own, self.seen.get(own.name, []))
                 new = sorted(set(other.categories.values()) - set(self.seen.get(own.name, ())))
                 if new and own.name in self.seen:
                     unseen[own.name] = new
         sources = [position[own.name] for own in self.factors]
-        return Predictor(list(factors), Recoded(sources, recodings, self.scorer), self.seen), unseen
+        return Predictor(
+            list(factors), Recoded(sources, recodings, self.scorer), self.seen, self.card
+        ), unseen
 
     def save(self, path: str | Path) -> None:
         write_model(self, Path(path))
@@ -138,11 +142,14 @@ class Recoded:
         self.scorer.check(len(self.sources))
 
 
-def _recoding(other: Factor, own: Factor) -> tuple[np.ndarray, np.ndarray]:
-    code_of = {name: code for code, name in own.categories.items()}
-    unused = min([0, *own.categories]) - 1
-    codes = sorted(other.categories)
-    own_codes = [code_of.get(other.categories[code], unused) for code in codes]
+def _recoding(other: Factor, own: Factor, seen: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """A code without a name goes by its digits, in either study."""
+    numbered = {int(name): name for name in seen if name.removeprefix("-").isdecimal()}
+    code_of = {name: code for code, name in [*numbered.items(), *own.categories.items()]}
+    names = numbered | other.categories
+    unused = min([0, *code_of.values()]) - 1
+    codes = sorted(names)
+    own_codes = [code_of.get(names[code], unused) for code in codes]
     return np.array(codes, np.int64), np.array([*own_codes, unused], np.float32)
 
 

@@ -32,7 +32,7 @@ class Entry:
 
 
 def span(low: float, high: float, *, log: bool = False, integer: bool = False) -> Dimension:
-    return Dimension(low=low, high=high, log=log, integer=integer)
+    return Dimension(low=low, high=high, log=log, integer=integer, choices=None)
 
 
 FOREST_SPACE = {"max_features": span(0.1, 0.9), "min_samples_leaf": span(1, 40, log=True, integer=True)}

@@ -24,6 +24,7 @@ PARTS = {
     "Bearing": "landslip.models.encoding",
     "Category": "landslip.models.encoding",
     "Classed": "landslip.models.encoding",
+    "Held": "landslip.models.scorers.held",
     "Linear": "landslip.models.scorers.linear",
     "Total": "landslip.models.scorers.total",
     "Network": "landslip.models.scorers.network",
@@ -60,6 +61,12 @@ def read_model(path: Path) -> Any:
                 f"it has format version {document['version']}, and this landslip reads {VERSION}"
             )
         return _unpack(document["model"], archive)
+
+
+def read_card(path: Path) -> dict[str, Any]:
+    """A model's card alone, without the cost of loading its scorer."""
+    with zipfile.ZipFile(path) as archive:
+        return _unpack(json.loads(archive.read("model.json"))["model"]["fields"]["card"], archive)
 
 
 def _pack(value: Any, arrays: list[np.ndarray]) -> Any:

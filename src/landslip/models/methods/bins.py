@@ -1,47 +1,60 @@
-"""Factors as ordered bins, on which the tree ensembles train. Few distinct thresholds make mapping quick."""
+"""The matrix on which the tree ensembles train. Few distinct thresholds make mapping quick."""
+
+from collections.abc import Iterable
 
 import numpy as np
 
-from landslip.models.methods.one_hot import column_levels
-from landslip.models.scorers.tree_sum import Tree
+from landslip.models.methods.one_hot import OneHot
+from landslip.models.scorers.tree_sum import Tree, TreeSum
+
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 class Bins:
-    """Cuts each numeric column at its quantiles, and orders each column's categories by their landslide rate.
+    """Cuts each numeric column at its quantiles, and gives each category an indicator column."""
 
-    For two classes, the best split of categories into two groups is a cut in that order (Breiman et al. 1984).
-    """
-
-    def __init__(
-        self, levels: np.ndarray | None, X: np.ndarray, y: np.ndarray, weight: np.ndarray, count: int
-    ) -> None:
-        self.levels = column_levels(levels, X)
-        self.tables = {
-            column: _category_rates(X[:, column].astype(np.intp), self.levels[column], y, weight)
-            for column in np.flatnonzero(self.levels)
+    def __init__(self, levels: np.ndarray | None, X: np.ndarray, weight: np.ndarray, count: int) -> None:
+        self.one_hot = OneHot(levels, X, weight)
+        self.levels = self.one_hot.levels
+        self.edges = {
+            column: _edges(X[:, column], count) for column in np.flatnonzero(self.levels == 0).tolist()
         }
-        self.ranks = np.concatenate([np.empty(0, np.float32), *self.tables.values()])
-        self.edges = [_edges(values, count) for values in self._ordered(X)]
-
-    def _ordered(self, X: np.ndarray) -> list[np.ndarray]:
-        return [
-            self.tables[column][values.astype(np.intp)] if column in self.tables else values
-            for column, values in enumerate(X.T)
-        ]
+        self.sources = np.repeat(np.arange(len(self.levels)), np.maximum(self.levels, 1))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        pairs = zip(self.edges, self._ordered(X), strict=True)
-        return np.array([np.searchsorted(edges, values) for edges, values in pairs], np.float32).T
+        """Bin numbers and indicators, for rows of categories that training saw."""
+        binned = X.copy()
+        for column, edges in self.edges.items():
+            binned[:, column] = np.searchsorted(edges, X[:, column])
+        return np.ascontiguousarray(self.one_hot.expand(binned), np.float32)
 
-    def unbinned(self, tree: Tree) -> Tree:
-        """The same tree with thresholds on the values that were binned."""
-        starts = np.cumsum([0, *map(len, self.edges)])
-        split = tree.left >= 0
-        threshold = np.zeros(len(split), np.float32)
-        threshold[split] = np.concatenate(self.edges)[
-            starts[tree.column[split]] + tree.threshold[split].astype(np.intp)
+    def scorer(self, trees: Iterable[Tree], offset: float, log_odds: bool) -> TreeSum:
+        """The sum of trees that were grown on `transform`, for the rows as they were before it."""
+        limits = [
+            np.array([2 * category]) if count else self.edges[column]
+            for column, count in enumerate(self.levels)
+            for category in range(max(count, 1))
         ]
-        return tree._replace(threshold=threshold)
+        starts, thresholds = np.cumsum([0, *map(len, limits)]), np.concatenate(limits)
+        unbinned = []
+        for number, tree in enumerate(trees):
+            split = tree.left >= 0
+            columns, threshold = tree.column.clip(0), np.zeros(len(split), np.float32)
+            threshold[split] = thresholds[starts[columns[split]] + tree.threshold[split].astype(np.intp)]
+            threshold += self._stand_ins(number)[columns]
+            unbinned.append(tree._replace(column=self.sources[columns], threshold=threshold))
+        return TreeSum.of(unbinned, self.levels, offset, log_odds)
+
+    def _stand_ins(self, tree: int) -> np.ndarray:
+        """Marks the indicator, for each categorical column, that one tree takes an unseen category for.
+
+        Each category serves in its share of the trees, evenly spread, so an unseen one scores as their mean.
+        """
+        marks = np.zeros(len(self.sources), np.float32)
+        for column, shares in self.one_hot.shares.items():
+            at = (0.5 + tree * GOLDEN_RATIO * (column + 1) ** 0.5) % 1
+            marks[self.one_hot.spans[column].start + np.searchsorted(np.cumsum(shares)[:-1], at)] = 1
+        return marks
 
 
 def _edges(values: np.ndarray, count: int) -> np.ndarray:
@@ -54,18 +67,3 @@ def _edges(values: np.ndarray, count: int) -> np.ndarray:
     below = below[below < len(distinct) - 1]
     middle = distinct[below] / 2 + distinct[below + 1] / 2
     return np.where(middle < distinct[below + 1], middle, distinct[below])
-
-
-def _category_rates(index: np.ndarray, levels: int, y: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Each category's landslide rate less the overall one, moved towards 0 by its standard error.
-
-    Categories that differ by no more than chance thus tie at 0, with an unseen one, and no tree can tell them
-    apart. Otherwise many thin categories would spell out the training labels.
-    """
-    overall = np.average(y, weights=weight)
-    total = np.maximum(np.bincount(index, weight, levels + 1), 1e-300)
-    excess = np.bincount(index, weight * (y - overall), levels + 1)
-    # By chance, a category would hold its share of the rows of each class.
-    share = total / weight.sum()
-    error = np.sqrt(share * (1 - share).clip(0) * ((weight * (y - overall)) ** 2).sum())
-    return (np.sign(excess) * np.maximum(np.abs(excess) - error, 0) / total).astype(np.float32)

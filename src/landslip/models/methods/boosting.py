@@ -31,11 +31,11 @@ class BoostedTrees(Method):
         self,
         n_estimators: int = 300,
         max_depth: int = 5,
-        learning_rate: float = 0.02,
+        learning_rate: float = 0.03,
         subsample: float = 0.7,
         colsample_bytree: float = 1.0,
         colsample_bynode: float = 0.4,
-        min_child_weight: float = 1.0,
+        min_child_weight: float = 0.3,
         gamma: float = 0.0,
         reg_alpha: float = 0.0,
         reg_lambda: float = 10.0,
@@ -60,7 +60,7 @@ class BoostedTrees(Method):
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> TreeSum:
         import xgboost
 
-        self.bins_ = bins = Bins(self.levels, X, y, weight, self.max_bin)
+        self.bins_ = bins = Bins(self.levels, X, weight, self.max_bin)
         params = self.get_params()
         del params["levels"]
         rounds, seed = (
@@ -74,10 +74,7 @@ class BoostedTrees(Method):
             params, xgboost.DMatrix(bins.transform(X), y, weight=weight, nthread=1), rounds
         )
         model = json.loads(self.booster_.save_raw("json"))["learner"]["gradient_booster"]["model"]
-        trees = (bins.unbinned(_read_tree(tree)) for tree in model["trees"])
-        return TreeSum.of(
-            trees, bins.levels, bins.ranks, offset=float(np.log(rate / (1 - rate))), log_odds=True
-        )
+        return bins.scorer(map(_read_tree, model["trees"]), float(np.log(rate / (1 - rate))), log_odds=True)
 
 
 def _read_tree(tree: dict[str, Any]) -> Tree:

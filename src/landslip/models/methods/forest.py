@@ -25,13 +25,17 @@ SHUFFLED_ROWS = 400
 class RandomForest(Method):
     """Each tree grows on at most `max_samples` rows, drawn with replacement in proportion to their weights.
 
-    `min_samples_leaf="auto"` grows with the number of rows drawn, from 1 to 5.
+    `min_samples_leaf="auto"` grows with the number of rows drawn, from 1 to 3.
     """
 
     splitter: ClassVar[str] = "best"
+    auto_features: ClassVar[str | float] = "sqrt"
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "n_estimators": [Interval(Integral, 1, None, closed="left")],
-        "max_features": DecisionTreeClassifier._parameter_constraints["max_features"],
+        "max_features": [
+            *DecisionTreeClassifier._parameter_constraints["max_features"],
+            StrOptions({"auto"}),
+        ],
         "min_samples_leaf": [Interval(Integral, 1, None, closed="left"), StrOptions({"auto"})],
         "max_depth": [Interval(Integral, 1, MAX_DEPTH, closed="both"), None],
         "max_samples": [
@@ -45,7 +49,7 @@ class RandomForest(Method):
     def __init__(
         self,
         n_estimators: int = 500,
-        max_features: int | float | str | None = "sqrt",
+        max_features: int | float | str | None = "auto",
         min_samples_leaf: int | str = "auto",
         max_depth: int | None = None,
         max_samples: int | float | None = 2500,
@@ -65,18 +69,21 @@ class RandomForest(Method):
         self.n_jobs = n_jobs
 
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> TreeSum:
-        self.bins_ = bins = Bins(self.levels, X, y, weight, self.max_bins)
-        binned, limit = np.ascontiguousarray(bins.transform(X)), self.max_samples or 1.0
+        self.bins_ = bins = Bins(self.levels, X, weight, self.max_bins)
+        binned, limit = bins.transform(X), self.max_samples or 1.0
         self.draws_ = max(2, round(limit * len(X)) if isinstance(limit, float) else min(limit, len(X)))
         self.cumulative_weight_ = np.cumsum(weight)
         leaf = (
-            int(np.clip(self.draws_ // 100, 1, 5))
+            int(np.clip(self.draws_ // 16, 1, 3))
             if self.min_samples_leaf == "auto"
             else self.min_samples_leaf
         )
         features = (
-            min(self.max_features, X.shape[1]) if isinstance(self.max_features, int) else self.max_features
+            min(self.max_features, binned.shape[1])
+            if isinstance(self.max_features, int)
+            else self.max_features
         )
+        features = self.auto_features if features == "auto" else features
 
         def grow(seed: int) -> DecisionTreeClassifier:
             rows, counts = self._bag(seed)
@@ -105,7 +112,7 @@ class RandomForest(Method):
             for tree in self.estimators_
             for nodes in [tree.tree_]
         ]
-        return TreeSum.of(map(bins.unbinned, trees), bins.levels, bins.ranks, offset=0.0, log_odds=False)
+        return bins.scorer(trees, offset=0.0, log_odds=False)
 
     def _bag(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows that one tree draws, and how often."""
@@ -116,12 +123,14 @@ class RandomForest(Method):
         """Breiman's (2001) out-of-bag error and importances. A factor's columns are shuffled together."""
         import pandas as pd
 
-        binned = np.ascontiguousarray(self.bins_.transform(X))
+        binned = self.bins_.transform(X)
         factors = list(dict.fromkeys(column.factor for column in columns))
-        owned = np.array([[column.factor == factor for column in columns] for factor in factors])
+        owned = np.array([[column.factor == factor for column in columns] for factor in factors])[
+            :, self.bins_.sources
+        ]
         random = np.random.default_rng(self.estimators_[0].random_state)
         votes, counts = np.zeros((2, len(X)))
-        errors, decreases, gini = [], [], np.zeros(len(columns))
+        errors, decreases, gini = [], [], np.zeros(binned.shape[1])
         for tree in self.estimators_:
             scores = _leaf_scores(tree)
             unused = np.delete(np.arange(len(X)), self._bag(tree.random_state)[0])
@@ -153,6 +162,8 @@ class ExtraTrees(RandomForest):
     """A forest whose trees try one random threshold for each candidate factor (Geurts et al. 2006)."""
 
     splitter: ClassVar[str] = "random"
+    # Random thresholds smooth the trees already, so they can afford more candidates.
+    auto_features: ClassVar[str | float] = 0.5
 
 
 def _leaf_scores(tree: DecisionTreeClassifier) -> np.ndarray:

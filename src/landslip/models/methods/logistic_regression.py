@@ -39,7 +39,7 @@ class Logistic(Method):
         return Linear(one_hot.levels, one_hot.terms(model.coef_[0]), float(model.intercept_[0]))
 
     def describe(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, columns: list[Column]) -> "Tables":
-        """Wald tests. Each category is compared with its factor's average, so none is an arbitrary baseline."""
+        """Wald tests. A category is compared with its factor's average, not with an arbitrary baseline."""
         import pandas as pd
 
         identity = np.eye(len(self.coefficients_))

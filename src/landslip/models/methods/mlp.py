@@ -15,7 +15,7 @@ from landslip.models.scorers.network import Network
 
 
 class Perceptron(Method):
-    """Without `hidden_layer_sizes`, one layer of sqrt(inputs + outputs) + `extra_units`, as in the Helong study.
+    """Without `hidden_layer_sizes`, one layer of sqrt(inputs + outputs) + `extra_units`, as in Helong.
 
     `alpha` is the weight decay. `learning_rate_init` is for the solvers sgd and adam, and `momentum` for sgd.
     """
@@ -37,7 +37,7 @@ class Perceptron(Method):
         extra_units: int = 5,
         activation: str = "tanh",
         solver: str = "lbfgs",
-        alpha: float = 3.0,
+        alpha: float = 8.0,
         learning_rate_init: float = 0.01,
         momentum: float = 0.9,
         max_iter: int = 200,
@@ -71,7 +71,7 @@ class Perceptron(Method):
 
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Network:
         one_hot = OneHot(self.levels, X, weight)
-        # scikit-learn divides the decay by the size of a batch, so keep it the same per sample for any solver.
+        # scikit-learn divides the decay by the batch size; keep it the same per sample for any solver.
         batch = len(X) if self.solver == "lbfgs" else min(200, len(X))
         self.network_ = network = MLPClassifier(
             self.hidden_sizes(X.shape[1]),

@@ -17,18 +17,19 @@ class RadialBasisNetwork(Method):
     """Gaussian units on k-means centres, scaled to sum to 1, under a linear output that is cut to 0-1.
 
     The units share one standard deviation: `width` times the root mean square distance from a sample to its
-    centre. `alpha` is a ridge penalty on the output weights.
+    centre. `alpha` is a ridge penalty on the output weights. Without `units`, there are as many as the square
+    root of the number of samples, from 5 to 50.
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "units": [Interval(Integral, 2, None, closed="left")],
+        "units": [Interval(Integral, 2, None, closed="left"), None],
         "width": [Interval(Real, 0, None, closed="neither")],
         "alpha": [Interval(Real, 0, None, closed="neither")],
     }
 
     def __init__(
         self,
-        units: int = 10,
+        units: int | None = None,
         width: float = 1.0,
         alpha: float = 0.05,
         levels: np.ndarray | None = None,
@@ -43,8 +44,8 @@ class RadialBasisNetwork(Method):
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Network:
         one_hot = OneHot(self.levels, X, weight)
         expanded = one_hot.expand(X)
-        units = min(self.units, len(np.unique(X, axis=0)))
-        clusters = KMeans(units, n_init=3, random_state=self.random_state).fit(expanded, sample_weight=weight)
+        units = min(self.units or int(np.clip(len(X) ** 0.5, 5, 50)), len(np.unique(X, axis=0)))
+        clusters = KMeans(units, n_init=1, random_state=self.random_state).fit(expanded, sample_weight=weight)
         self.centres_ = centres = clusters.cluster_centers_
         # The floor serves where every sample is its own centre.
         scatter = max(clusters.inertia_ / weight.sum(), 0.01 * one_hot.total_variance(X, weight)) or 1.0

@@ -36,7 +36,7 @@ class SupportVectorMachine(Method):
         self,
         C: float = 1.0,
         gamma: float | str = "scale",
-        tol: float = 1e-3,
+        tol: float = 3e-4,
         max_samples: int = 20_000,
         levels: np.ndarray | None = None,
         random_state: int | None = 0,
@@ -57,16 +57,18 @@ class SupportVectorMachine(Method):
         scale = float(np.sqrt(self.gamma_ / np.log(2)))
         numbers, categories = locate(X, one_hot.levels, scale)
         parts = [numbers]
-        for column in np.flatnonzero(one_hot.levels):
+        for column in one_hot.shares:
             indicators = one_hot.indicators(column)
             lengths = (indicators**2).sum(axis=1)
             distances = scale**2 * (lengths + 1 - 2 * indicators.T)
             parts.append(distances.astype(np.float32)[X[:, column].astype(np.intp)])
         centres = np.hstack(parts)
         bounds = self.C * weight * (2 * y - 1)
+        # A small C shrinks the decision values, and calibration stretches them again.
+        tolerance = max(self.tol * min(self.C, 1), 1e-6)
         steps = min(MAX_WORK // len(X), 10**7)
         weights, sums, bias, converged = solve_dual(
-            in_blocks(centres), numbers, categories, bounds, self.tol, steps
+            in_blocks(centres), numbers, categories, bounds, tolerance, steps
         )
         if not converged:
             warnings.warn(

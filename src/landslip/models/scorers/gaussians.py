@@ -1,8 +1,8 @@
 """Weighted sums of Gaussians, as an RBF support vector machine scores with, and the solver for their weights.
 
-Centres are laid out in blocks of `LANES`. A block has a row of coordinates for each numeric column, and for each
-categorical column a row of squared distances per category, so that a category costs one addition however many
-there are. Distances are scaled so that the Gaussian is 2 ** -distance.
+Centres are laid out in blocks of `LANES`. A block has a row of coordinates for each numeric column, and for
+each categorical column a row of squared distances per category, so that a factor costs one addition however
+many categories it has. Distances are scaled so that the Gaussian is 2 ** -distance.
 """
 
 from collections.abc import Callable
@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from landslip.models.scorers.base import logistic, require, require_array, require_levels
 
@@ -25,6 +25,9 @@ KEY_SCALE, KEY_LIMIT = 2.0**24, 2.0**18
 # 2 ** -x for x from -0.5 to 0.5, highest power first: interpolation at Chebyshev nodes, within 1e-8.
 POWER_OF_HALF = np.polynomial.Chebyshev.interpolate(lambda x: 0.5**x, 6, (-0.5, 0.5))
 COEFFICIENTS = POWER_OF_HALF.convert(kind=np.polynomial.Polynomial).coef[::-1].tolist()
+
+# Numba's stubs count the typing context among an intrinsic's arguments.
+intrinsic: Any = extending.intrinsic
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +163,7 @@ def _power_of_half(_: Any, exponent: Any) -> Any:
 
 
 @njit(inline="always")
-def _gaussians(centres: np.ndarray, block: int, numbers: np.ndarray, categories: np.ndarray, row: int) -> Any:
+def _gaussians(centres: np.ndarray, block: int, numbers: np.ndarray, categories: np.ndarray, row: Any) -> Any:
     first = block * centres.shape[1]
     distance = _repeat(0.0)
     for column in range(numbers.shape[1]):

@@ -1,5 +1,6 @@
 """The score of a feed-forward network: a perceptron, or a normalised RBF network."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ def softmax(values: np.ndarray) -> np.ndarray:
     return values / sum(values)
 
 
-ACTIVATIONS = {
+ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "tanh": np.tanh,
     "relu": lambda values: np.maximum(values, 0),
     "logistic": logistic,
@@ -29,7 +30,7 @@ ACTIVATIONS = {
 class Network:
     levels: np.ndarray
     layers: list[np.ndarray]
-    """(units, inputs + 1), ending in the bias. In the first, a category and an unseen one each have an input."""
+    """(units, inputs + 1), ending in the bias. In the first, each category, seen or not, has an input."""
     activation: str
     log_odds: bool
     """Whether the output is log-odds, or else the score itself."""

@@ -1,11 +1,11 @@
 """Sums the leaves of many decision trees over thousands of cells at once, one bit per cell.
 
-For a block of cells, each distinct threshold gets a mask of the cells at or below it. Number a tree's leaves
-from left to right. Every split then lies on one boundary between two leaves, and the cells that end up left of
-it are `before | (within & threshold mask)`, where `before` and `within` are the same masks for the nearest
-ancestors on either side. Gray codes of neighbouring leaves differ in one bit, so toggling that bit for all cells
-left of each boundary leaves every cell with its leaf's code. A split costs a few vector instructions per
-512 cells and no branch, and leaves may hold any value.
+For a block of cells, each distinct test gets a mask of the cells that it sends left. Number a tree's leaves
+from left to right. Every split then lies on one boundary between two leaves, and the cells that end up left
+of it are `before | (within & test)`, where `before` and `within` are the same masks for the nearest ancestors
+on either side. Gray codes of neighbouring leaves differ in one bit, so toggling that bit for all cells left
+of each boundary leaves every cell with its leaf's code. A split costs a few vector instructions per 512 cells
+and no branch, and leaves may hold any value.
 """
 
 from collections.abc import Iterable
@@ -14,12 +14,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic
+from numba import extending, njit, types
 
 from landslip.models.scorers.base import logistic, require, require_array, require_levels
 
-WORDS = 16
+WORDS = 64
 CELLS = 64 * WORDS
 TREES_AT_ONCE = 4
 CODE_BITS = 16
@@ -28,9 +27,16 @@ MAX_DEPTH = 250
 # Slots hold the masks of a split's ancestors by depth, after these two.
 NO_CELLS, ALL_CELLS = 0, 1
 
+# Numba's stubs count the typing context among an intrinsic's arguments.
+intrinsic: Any = extending.intrinsic
+
 
 class Tree(NamedTuple):
-    """Nodes from the root. Rows at or below `threshold` go left, and a leaf has a negative `left`."""
+    """Nodes from the root. Rows at or below `threshold` go left, and a leaf has a negative `left`.
+
+    On a categorical column, a threshold of 2k sends category k right and the others left. With 2k + 1, an
+    unseen category goes right too.
+    """
 
     left: np.ndarray
     right: np.ndarray
@@ -42,8 +48,6 @@ class Tree(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class TreeSum:
     levels: np.ndarray
-    ranks: np.ndarray
-    """What stands for each category, and then an unseen one, of each categorical column in turn."""
     thresholds: np.ndarray
     """Ascending within each column."""
     column_starts: np.ndarray
@@ -58,9 +62,7 @@ class TreeSum:
     log_odds: bool
 
     @classmethod
-    def of(
-        cls, trees: Iterable[Tree], levels: np.ndarray, ranks: np.ndarray, offset: float, log_odds: bool
-    ) -> Self:
+    def of(cls, trees: Iterable[Tree], levels: np.ndarray, offset: float, log_odds: bool) -> Self:
         """The sum of the trees and `offset`, which is a score or else its log-odds."""
         keys, slots, leaves = [], [], []
         for tree in trees:
@@ -78,7 +80,6 @@ class TreeSum:
         unit = 2.0 ** (int(np.frexp(np.abs(values).max())[1]) - 30)
         return cls(
             levels,
-            ranks.astype(np.float32),
             distinct.imag.astype(np.float32),
             np.searchsorted(distinct.real, np.arange(len(levels) + 1)).astype(np.int64),
             split_thresholds.astype(np.uint32),
@@ -92,9 +93,8 @@ class TreeSum:
 
     def score(self, X: np.ndarray) -> np.ndarray:
         sums = _sum_trees(
-            np.require(X.T, np.float32, "CW"),
+            np.require(X.T, np.float32, ["C", "W"]),
             self.levels,
-            self.ranks,
             self.thresholds,
             self.column_starts,
             self.split_thresholds,
@@ -107,9 +107,6 @@ class TreeSum:
 
     def check(self, columns: int) -> None:
         require_levels(self.levels, columns)
-        require_array(
-            self.ranks, np.float32, (self.levels.sum() + np.count_nonzero(self.levels),), "categories"
-        )
         require_array(self.thresholds, np.float32, (None,), "thresholds")
         require_array(self.column_starts, np.int64, (columns + 1,), "thresholds")
         require_array(self.split_thresholds, np.uint32, (None,), "splits")
@@ -176,23 +173,26 @@ def _vector_at(context: Any, builder: Any, kind: Any, array: Any, vector: Any, i
 def _split(_: Any, masks: Any, test: Any, before: Any, within: Any, result: Any, plane: Any) -> Any:
     """On rows of `masks`: `result = before | (within & test)`, and `plane ^= result`.
 
-    LLVM lowers the wide type to whatever vectors the processor has.
+    LLVM lowers the 512-bit type to whatever vectors the processor has.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.IntType(64), WORDS)
-        rows = [_vector_at(context, builder, masks, arguments[0], vector, row) for row in arguments[1:]]
-        test, before, within, plane = (builder.load(rows[number], align=64) for number in (0, 1, 2, 4))
-        result = builder.or_(before, builder.and_(within, test))
-        builder.store(result, rows[3], align=64)
-        builder.store(builder.xor(plane, result), rows[4], align=64)
+        vector, index = ir.VectorType(ir.IntType(64), 8), ir.IntType(64)
+        firsts = [builder.mul(row, index(WORDS // 8)) for row in arguments[1:]]
+        rows = [_vector_at(context, builder, masks, arguments[0], vector, first) for first in firsts]
+        for part in range(WORDS // 8):
+            test, before, within, result, plane = (builder.gep(row, [index(part)]) for row in rows)
+            passed = builder.and_(builder.load(within, align=64), builder.load(test, align=64))
+            left = builder.or_(builder.load(before, align=64), passed)
+            builder.store(builder.xor(builder.load(plane, align=64), left), plane, align=64)
+            builder.store(left, result, align=64)
 
     return types.void(masks, *[types.int64] * 5), generate
 
 
 @intrinsic
 def _spread_bits(_: Any, masks: Any, first_word: Any, codes: Any, word: Any, first_bit: Any) -> Any:
-    """Write 64 cells' bits from eight planes into the low byte of their codes, or add them as the high byte."""
+    """Write 64 cells' bits from eight planes as the low byte of their codes, or add them as the high."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         byte, code = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(16), 64)
@@ -239,10 +239,25 @@ def _mark_thresholds(values: np.ndarray, thresholds: np.ndarray, masks: np.ndarr
 
 
 @njit(cache=True, nogil=True)
+def _mark_categories(values: np.ndarray, count: int, thresholds: np.ndarray, masks: np.ndarray) -> None:
+    """Set in each row of `masks` the cells outside the category that its threshold names."""
+    members = np.zeros((count + 1, WORDS), np.uint64)
+    for bit in range(64):
+        for word in range(WORDS):
+            value = values[word * 64 + bit]
+            category = np.int64(value) if 0 <= value < count else count
+            members[category, word] |= np.uint64(1) << np.uint64(bit)
+    for row in range(len(thresholds)):
+        test = min(max(int(thresholds[row]), 0), 2 * count)
+        also = count if test % 2 else test // 2
+        for word in range(WORDS):
+            masks[row * WORDS + word] = ~(members[test // 2, word] | members[also, word])
+
+
+@njit(cache=True, nogil=True)
 def _sum_trees(
     columns: np.ndarray,
     levels: np.ndarray,
-    ranks: np.ndarray,
     thresholds: np.ndarray,
     column_starts: np.ndarray,
     split_thresholds: np.ndarray,
@@ -262,20 +277,15 @@ def _sum_trees(
     sums = np.zeros(rows, np.int64)
     for start in range(0, rows, CELLS):
         total = sums[start : start + CELLS]
-        first_rank = 0
         for column in range(len(levels)):
             source = columns[column, start : start + CELLS]
             for cell in range(len(total)):
                 values[cell] = source[cell]
-            count = levels[column]
-            if count:
-                for cell in range(len(total)):
-                    known = (values[cell] >= 0) & (values[cell] < count)
-                    values[cell] = ranks[first_rank + (np.int64(values[cell]) if known else count)]
-                first_rank += count + 1
             low, high = column_starts[column], column_starts[column + 1]
-            if high > low:
-                own = masks[(tests + low) * WORDS : (tests + high) * WORDS]
+            own = masks[(tests + low) * WORDS : (tests + high) * WORDS]
+            if high > low and levels[column]:
+                _mark_categories(values, levels[column], thresholds[low:high], own)
+            elif high > low:
                 _mark_thresholds(values, thresholds[low:high], own, bins)
         first_leaf = 0
         for tree in range(trees):
