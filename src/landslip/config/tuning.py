@@ -18,7 +18,7 @@ class Dimension(Settings):
     """Search on a logarithmic scale. Default: as in the method's built-in space, or else no."""
     integer: bool | None = None
     """Try whole numbers only. Default: if the parameter takes no others, or the built-in space does."""
-    choices: list[Any] | None = Field(None, min_length=2)
+    choices: list[Any] | None = Field(default=None, min_length=2)
     """Values to choose from, in place of a range."""
 
     @classmethod
@@ -55,18 +55,20 @@ class TuningSettings(Settings):
     """The optimiser: a global-best particle swarm."""
     search: Literal["settings", "weights"] = "settings"
     """What the swarm moves: the model's parameters or, for `mlp` only, its connection weights."""
-    particles: int | None = Field(None, ge=2)
+    particles: int | None = Field(default=None, ge=2)
     """The size of the swarm. Default: 10 for settings, 30 for weights."""
-    iterations: int | None = Field(None, ge=1)
+    iterations: int | None = Field(default=None, ge=1)
     """The most steps that the swarm takes. Default: 15 for settings, 300 for weights."""
-    patience: int | None = Field(None, ge=1)
+    patience: int | None = Field(default=None, ge=1)
     """Stop after this many steps without a gain. Default: 4 for settings, 30 for weights."""
-    tolerance: float = Field(0.0005, ge=0)
+    tolerance: float = Field(default=0.0005, ge=0)
     """The least improvement that counts as a gain: in AUC for settings, in log loss for weights."""
-    inner_folds: int = Field(3, ge=2)
+    inner_folds: int = Field(default=3, ge=2)
     """Folds of the training data on which candidates are scored; spatial where the outer fold is."""
-    space: dict[str, Dimension] | None = Field(None, min_length=1)
+    space: dict[str, Dimension] | None = Field(default=None, min_length=1)
     """The parameters to search and their ranges. It replaces the method's built-in space."""
+    polish: bool = True
+    """When searching weights, finish by back-propagation. A swarm alone fits less well."""
 
     @classmethod
     def long_form(cls, entry: Any) -> Any:

@@ -36,7 +36,7 @@ class FactorClassing(Settings):
     """How the breaks are found. Default: the section's; for a curvature, concave, flat and convex."""
     count: ClassCount | None = None
     """How many classes. Default: the section's."""
-    breaks: list[float] | None = Field(None, min_length=1, max_length=63)
+    breaks: list[float] | None = Field(default=None, min_length=1, max_length=63)
     """Your own rising limits between classes. A value equal to a limit belongs to the class below it.
     For aspect, the bearings between sectors."""
     log: bool | None = None
@@ -109,11 +109,11 @@ class WeightingSettings(Settings):
     """How continuous factors are classed. Breaks come from the area, never from the landslides."""
     count: ClassCount = 5
     """Classes per continuous factor. One with fewer distinct values has fewer."""
-    flat_curvature: float = Field(0.05, gt=0)
+    flat_curvature: float = Field(default=0.05, gt=0)
     """Curvature within this much of zero is classed as flat."""
     factors: dict[str, FactorClassing] = Field(default_factory=dict)
     """Classes and ranks of single factors, by name."""
     ahp: Judgements | None = None
     """Pairwise judgements, which the method `ahp` needs."""
-    max_vif: float | None = Field(None, gt=1)
+    max_vif: float | None = Field(default=None, gt=1)
     """Drop factors, the worst first, until no variance inflation factor exceeds this. Default: keep all."""

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from landslip.config.tuning import Dimension
+from landslip.errors import InputError
 
 STEPS = 32
 """A real range is cut into this many steps: finer than folds can tell apart, and repeats cost nothing."""
@@ -30,11 +31,12 @@ class Axis:
         low, high, log, integer = dimension.low, dimension.high, dimension.log, dimension.integer
         if log is None:
             log = bool(built_in and built_in.log and low > 0)
+        whole = not (low % 1 or high % 1)
+        only_integers = whole and not _accepts(method, name, high - 0.5)
         if integer is None:
-            whole = not (low % 1 or high % 1)
-            integer = whole and (
-                bool(built_in and built_in.integer) or not _accepts(method, name, high - 0.5)
-            )
+            integer = only_integers or (whole and bool(built_in and built_in.integer))
+        elif only_integers and not integer:
+            raise InputError(f"tuning.space.{name}: it takes whole numbers only. Remove 'integer: false'.")
         return cls(low, high, log, integer)
 
     @property

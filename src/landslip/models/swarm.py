@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-OPTIONS = {"w": 0.6, "c1": 1.5, "c2": 1.5}
-"""Inertia, and the pulls towards a particle's own best and the swarm's. The low inertia suits short runs."""
+OPTIONS = {"w": 0.7298, "c1": 1.4962, "c2": 1.4962}
+"""Inertia, and the pulls towards a particle's own best and the swarm's: Clerc's constriction values."""
 _GLOBALS = threading.Lock()
 
 

@@ -1,10 +1,13 @@
-"""A perceptron's connection weights found by a particle swarm, in place of back-propagation."""
+"""A perceptron's connection weights found by a particle swarm."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
 
 from landslip.config.tuning import TuningSettings
 from landslip.models.methods.mlp import Perceptron
@@ -14,7 +17,7 @@ from landslip.models.swarm import minimise
 
 BOUND = 3.0
 """On standardised inputs, a larger weight would only saturate its unit."""
-FIRST_SPREAD = 0.3
+FIRST_SPREAD = 0.5
 
 
 def swarm_weights(
@@ -26,7 +29,11 @@ def swarm_weights(
     seed: int = 0,
     threads: int = 1,
 ) -> tuple[Network, pd.DataFrame]:
-    """The network of least log loss plus weight decay on these encoded rows, and the convergence curve."""
+    """The network of least log loss plus weight decay on these encoded rows, and the convergence curve.
+
+    With `polish`, back-propagation carries on from the swarm's best, and the perceptron's own fit is kept
+    unless that beats it.
+    """
     one_hot = OneHot(perceptron.levels, X, weight)
     inputs, sign = one_hot.expand(X).astype(np.float32), (1 - 2 * y).astype(np.float32)
     sizes = [inputs.shape[1], *perceptron.hidden_sizes(X.shape[1]), 1]
@@ -58,6 +65,11 @@ def swarm_weights(
         best, losses = minimise(
             cost, start, (-BOUND, BOUND), iterations, patience, settings.tolerance, random
         )
+    if settings.polish:
+        network = perceptron.fit(X, y, weight).network_
+        untuned = _position(network)
+        _carry_on(network, layers(best), inputs, y, weight)
+        best = min(untuned, best, _position(network), key=loss)
     found = layers(best)
     weights = one_hot.layers([layer[:-1] for layer in found], [layer[-1] for layer in found])
     steps = np.arange(1, len(losses) + 1)
@@ -65,3 +77,22 @@ def swarm_weights(
         {"iteration": steps, "measure": "log_loss", "best": losses, "fits": steps * particles}
     )
     return Network(one_hot.levels, weights, perceptron.activation, True), curve
+
+
+def _position(network: MLPClassifier) -> np.ndarray:
+    return np.concatenate(
+        [np.vstack(layer).ravel() for layer in zip(network.coefs_, network.intercepts_, strict=True)]
+    )
+
+
+def _carry_on(
+    network: MLPClassifier, layers: list[np.ndarray], inputs: np.ndarray, y: np.ndarray, weight: np.ndarray
+) -> None:
+    """Train a fitted network again, from these weights."""
+    network.coefs_ = [layer[:-1].astype(float) for layer in layers]
+    network.intercepts_ = [layer[-1].astype(float) for layer in layers]
+    # Stochastic solvers would stop at once for not beating the earlier fit.
+    network.best_loss_ = np.inf
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        network.set_params(warm_start=True).fit(inputs.astype(float), y, weight)

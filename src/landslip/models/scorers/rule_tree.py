@@ -8,7 +8,7 @@ from numba import njit
 from landslip.models.scorers.base import require, require_array, require_levels
 
 STOP = 0
-"""In place of a child, for a category that no training row brought to this node. The root is no one's child."""
+"""In place of a child, for a category that training never brought here. The root is no node's child."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class RuleTree:
     value: np.ndarray
 
     def score(self, X: np.ndarray) -> np.ndarray:
-        rows = np.require(X, np.float32, "CW")
+        rows = np.require(X, np.float32, ["C", "W"])
         return self.value[_descend(rows, self.levels, self.column, self.starts, self.limits, self.children)]
 
     def check(self, columns: int) -> None:
