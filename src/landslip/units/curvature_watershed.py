@@ -33,7 +33,7 @@ class CurvatureWatersheds:
     def units(self, min_cells: float, max_variance: float) -> Merged:
         """The units, and the unit of each of `pieces`. This method sets no limit on variance."""
         # The smallest go first, or the first unit to grow would swallow all those around it.
-        shares = (1 / 16, 1 / 4, 1 / 2, 1)
+        shares = (1 / 4, 1 / 2, 1)
         return merge(self.graph, *(slivers(share * min_cells) for share in shares), stripes)
 
 
