@@ -12,10 +12,17 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from landslip.models.methods.base import Method
 from landslip.models.methods.one_hot import OneHot
-from landslip.models.scorers.gaussians import INDEX_BITS, GaussianSum, in_blocks, locate, solve_dual
+from landslip.models.scorers.gaussians import (
+    INDEX_BITS,
+    GaussianSum,
+    improve_pairs,
+    in_blocks,
+    locate,
+    sum_gaussians,
+)
 
 # Bounds the time that a very large C can take, as steps times samples.
-MAX_WORK = 2 * 10**10
+MAX_WORK = 10**10
 
 
 class SupportVectorMachine(Method):
@@ -36,7 +43,7 @@ class SupportVectorMachine(Method):
         self,
         C: float = 1.0,
         gamma: float | str = "scale",
-        tol: float = 3e-4,
+        tol: float = 2e-4,
         max_samples: int = 20_000,
         levels: np.ndarray | None = None,
         random_state: int | None = 0,
@@ -66,14 +73,7 @@ class SupportVectorMachine(Method):
         bounds = self.C * weight * (2 * y - 1)
         # A small C shrinks the decision values, and calibration stretches them again.
         tolerance = max(self.tol * min(self.C, 1), 1e-6)
-        steps = min(MAX_WORK // len(X), 10**7)
-        weights, sums, bias, converged = solve_dual(
-            in_blocks(centres), numbers, categories, bounds, tolerance, steps
-        )
-        if not converged:
-            warnings.warn(
-                "The SVM stopped short of its tolerance. Lower C.", ConvergenceWarning, stacklevel=2
-            )
+        weights, sums, bias = _solve_dual(centres, numbers, categories, bounds, tolerance)
         self.bias_ = bias
         support = weights != 0
         return GaussianSum(
@@ -96,6 +96,40 @@ class SupportVectorMachine(Method):
             kept.append(chosen)
         rows = np.sort(np.concatenate(kept))
         return X[rows], y[rows], weight[rows]
+
+
+def _solve_dual(
+    centres: np.ndarray, numbers: np.ndarray, categories: np.ndarray, bounds: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The weights, each sample's sum of Gaussians, and the bias.
+
+    Most samples soon settle at a bound. Each round works on the others alone, and then brings all up to date.
+    """
+    weights, residuals, work = np.zeros(len(bounds)), np.sign(bounds), 0
+    while True:
+        can_rise, can_fall = weights < bounds.clip(min=0), weights > bounds.clip(max=0)
+        highest, lowest = residuals[can_rise].max(), residuals[can_fall].min()
+        # The search ranks residuals to 2^-24, so allow it a little slack.
+        if highest - lowest < 1.5 * tolerance:
+            break
+        if work > MAX_WORK:
+            warnings.warn(
+                "The SVM stopped short of its tolerance. Lower C.", ConvergenceWarning, stacklevel=2
+            )
+            break
+        active = (can_rise & (residuals >= lowest)) | (can_fall & (residuals <= highest))
+        own_centres, own_weights, own_residuals = centres[active], weights[active], residuals[active]
+        steps = max(len(own_weights) // 2, 1000)
+        rows = numbers[active], categories[active]
+        improve_pairs(
+            in_blocks(own_centres), *rows, bounds[active], own_weights, own_residuals, tolerance, steps
+        )
+        change = own_weights - weights[active]
+        moved = in_blocks(own_centres[change != 0]), in_blocks(change[change != 0])
+        residuals[~active] -= sum_gaussians(*moved, numbers[~active], categories[~active])
+        weights[active], residuals[active] = own_weights, own_residuals
+        work += steps * max(len(own_weights), 1000)
+    return weights, np.sign(bounds) - residuals, float(highest + lowest) / 2
 
 
 def _sigmoid(sums: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[float, float]:

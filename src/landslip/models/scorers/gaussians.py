@@ -44,7 +44,7 @@ class GaussianSum:
     """The log-odds are `slope * sum + intercept`."""
 
     def score(self, X: np.ndarray) -> np.ndarray:
-        sums = _sum_gaussians(self.centres, self.weights, *locate(X, self.levels, self.scale))
+        sums = sum_gaussians(self.centres, self.weights, *locate(X, self.levels, self.scale))
         return logistic(sums * np.float32(self.slope) + np.float32(self.intercept))
 
     def check(self, columns: int) -> None:
@@ -191,7 +191,7 @@ def _aligned_copy(centres: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _sum_gaussians(
+def sum_gaussians(
     centres: np.ndarray, weights: np.ndarray, numbers: np.ndarray, categories: np.ndarray
 ) -> np.ndarray:
     centres, partial = _aligned_copy(centres), _aligned(TILE_ROWS * LANES)
@@ -214,30 +214,36 @@ def _key(value: float, index: int) -> int:
     return np.int64(np.int64(value * KEY_SCALE) << INDEX_BITS | index)  # type: ignore[return-value]
 
 
+@njit(inline="always")
+def _barriers(weight: float, bound: float) -> tuple[float, float]:
+    return -KEY_LIMIT * (weight >= max(bound, 0)), KEY_LIMIT * (weight <= min(bound, 0))
+
+
 @njit(cache=True, nogil=True, error_model="numpy")
-def solve_dual(
+def improve_pairs(
     centres: np.ndarray,
     numbers: np.ndarray,
     categories: np.ndarray,
     bounds: np.ndarray,
+    weights: np.ndarray,
+    residuals: np.ndarray,
     tolerance: float,
-    max_steps: int,
-) -> tuple[np.ndarray, np.ndarray, float, bool]:
-    """Solve a support vector machine's dual, choosing pairs as Fan, Chen and Lin (2005) do.
+    steps: int,
+) -> None:
+    """Steps on a support vector machine's dual, choosing pairs as Fan, Chen and Lin (2005) do.
 
-    Sample i is also centre i. Its weight lies between 0 and `bounds[i]`, whose sign is its class's.
-    Returns the weights, each sample's sum of Gaussians, the bias, and whether the solution met `tolerance`.
-    Kernel rows are computed afresh, which is as quick as fetching them from a cache in main memory.
+    Sample i is also centre i. Its weight lies between 0 and `bounds[i]`, whose sign is its class's, and its
+    residual is that sign less its sum of Gaussians. Both are updated in place. Kernel rows are computed
+    afresh, which is as quick as fetching them from a cache in main memory.
     """
     samples, centres = len(bounds), _aligned_copy(centres)
-    weights, residuals = np.zeros(samples), np.sign(bounds)
     # Added to a residual, these put a weight that cannot rise, or cannot fall, out of the running.
     no_rise, no_fall = np.empty(samples, np.float32), np.empty(samples, np.float32)
     for sample in range(samples):
-        no_rise[sample], no_fall[sample] = -KEY_LIMIT * (bounds[sample] < 0), KEY_LIMIT * (bounds[sample] > 0)
+        no_rise[sample], no_fall[sample] = _barriers(weights[sample], bounds[sample])
     rising, falling = _aligned(len(centres) * LANES), _aligned(len(centres) * LANES)
-    step = highest = lowest = 0.0
-    for _ in range(max_steps):
+    step = 0.0
+    for taken in range(steps + 1):
         top, bottom = -(2**63 - 1), 2**63 - 1
         for sample in range(samples):
             residual = residuals[sample] - step * (np.float64(rising[sample]) - falling[sample])
@@ -246,7 +252,7 @@ def solve_dual(
             bottom = min(bottom, _key(residual + no_fall[sample], sample))
         up = top % 2**INDEX_BITS
         highest, lowest = residuals[up], residuals[bottom % 2**INDEX_BITS]
-        if highest - lowest < tolerance:
+        if highest - lowest < tolerance or taken == steps:
             break
         for block in range(len(centres)):
             _store(rising, block, _gaussians(centres, block, numbers, categories, up))
@@ -260,11 +266,10 @@ def solve_dual(
         for block in range(len(centres)):
             _store(falling, block, _gaussians(centres, block, numbers, categories, down))
         step = (highest - residuals[down]) / max(2 - 2 * np.float64(rising[down]), 1e-12)
-        step = min(step, min(max(bounds[up], 0) - weights[up], weights[down] - min(bounds[down], 0)))
-        weights[up] += step
-        weights[down] -= step
+        ceiling, floor = max(bounds[up], 0), min(bounds[down], 0)
+        room_above, room_below = ceiling - weights[up], weights[down] - floor
+        step = min(step, min(room_above, room_below))
+        weights[up] = ceiling if step == room_above else weights[up] + step
+        weights[down] = floor if step == room_below else weights[down] - step
         for sample in (up, down):
-            slack = 1e-12 * abs(bounds[sample])
-            no_rise[sample] = -KEY_LIMIT * (weights[sample] >= max(bounds[sample], 0) - slack)
-            no_fall[sample] = KEY_LIMIT * (weights[sample] <= min(bounds[sample], 0) + slack)
-    return weights, np.sign(bounds) - residuals, (highest + lowest) / 2, highest - lowest < tolerance
+            no_rise[sample], no_fall[sample] = _barriers(weights[sample], bounds[sample])

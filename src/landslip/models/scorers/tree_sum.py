@@ -191,6 +191,23 @@ def _split(_: Any, masks: Any, test: Any, before: Any, within: Any, result: Any,
 
 
 @intrinsic
+def _prefetch(_: Any, masks: Any, row: Any) -> Any:
+    """Start to bring a row of `masks` into the nearest cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        line, index, flag = ir.VectorType(ir.IntType(64), 8), ir.IntType(64), ir.IntType(32)
+        first = _vector_at(
+            context, builder, masks, arguments[0], line, builder.mul(arguments[1], index(WORDS // 8))
+        )
+        kind = ir.FunctionType(ir.VoidType(), [first.type, flag, flag, flag])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        for part in range(WORDS // 8):
+            builder.call(prefetch, [builder.gep(first, [index(part)]), flag(0), flag(3), flag(1)])
+
+    return types.void(masks, types.int64), generate
+
+
+@intrinsic
 def _spread_bits(_: Any, masks: Any, first_word: Any, codes: Any, word: Any, first_bit: Any) -> Any:
     """Write 64 cells' bits from eight planes as the low byte of their codes, or add them as the high."""
 
@@ -274,7 +291,7 @@ def _sum_trees(
         masks[ALL_CELLS * WORDS + word] = ~np.uint64(0)
     values, bins = np.zeros(CELLS, np.float32), np.zeros(CELLS, np.uint32)
     codes, tables = np.zeros((TREES_AT_ONCE, CELLS), np.uint16), np.zeros(TREES_AT_ONCE, np.uint64)
-    sums = np.zeros(rows, np.int64)
+    sums, last_split = np.zeros(rows, np.int64), np.uint64(len(split_thresholds) - 1)
     for start in range(0, rows, CELLS):
         total = sums[start : start + CELLS]
         for column in range(len(levels)):
@@ -291,6 +308,7 @@ def _sum_trees(
         for tree in range(trees):
             bits = _bit_length(tree_starts[tree + 1] - tree_starts[tree])
             for split in range(np.uint64(tree_starts[tree]), np.uint64(tree_starts[tree + 1])):
+                _prefetch(masks, tests + split_thresholds[min(split + np.uint64(2), last_split)])
                 before, within, result = split_slots[split, 0], split_slots[split, 1], split_slots[split, 2]
                 _split(
                     masks,

@@ -1,0 +1,144 @@
+"""Scoring and training times of each method beside its library's, on one thread.
+
+    python benchmarks/prediction.py
+
+Our times run from raw factor values, with all encoding. The libraries are handed their matrix ready made.
+The terrain is Balakot's where that data lies beside the project, and simulated otherwise.
+"""
+
+import time
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import rasterio
+from scipy import ndimage
+from scipy.special import expit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from landslip.config.models import ModelSettings
+from landslip.factors.definition import Factor
+from landslip.models.estimator import SusceptibilityModel
+from landslip.models.methods.one_hot import OneHot
+
+BALAKOT = Path(__file__).resolve().parents[2] / "shared/data/balakot"
+CELLS, LIBRARY_CELLS = 262_144, 32_768
+random = np.random.default_rng(0)
+
+
+def balakot():
+    with rasterio.open(BALAKOT / "AW3D30.tif") as dem:
+        elevation = dem.read(1, masked=True).astype(float)
+        points = gpd.read_file(BALAKOT / "landslides.shp").to_crs(dem.crs).representative_point()
+        cells = rasterio.transform.rowcol(dem.transform, points.x, points.y)
+    classes = []
+    for name in "Geology.tif", "Landcover.tif":
+        with rasterio.open(BALAKOT / name) as raster:
+            classes.append(raster.read(1, out_shape=elevation.shape, masked=True).filled(0))
+    factors, X = derive(elevation.filled(elevation.mean()), classes)
+    known = np.flatnonzero(~np.ma.getmaskarray(elevation))
+    return factors, X, known, np.ravel_multi_index(cells, elevation.shape, mode="clip")
+
+
+def simulated():
+    def field(scale):
+        values = ndimage.gaussian_filter(random.normal(size=(700, 700)), scale)
+        return values / values.std()
+
+    classes = [np.digitize(field(20), np.linspace(-2, 2, count)) for count in (11, 19)]
+    factors, X = derive(500 * field(25) + 25 * field(4) + field(1), classes)
+    chance = np.exp(X[:, 1] / 12 + X[:, -1] % 3 / 2 - X[:, 0] / 1000, dtype=float)
+    return factors, X, np.arange(len(X)), random.choice(len(X), 3820, p=chance / chance.sum())
+
+
+def derive(elevation, classes):
+    south, east = np.gradient(elevation, 30)
+    layers = {"elevation": elevation, "slope": np.degrees(np.arctan(np.hypot(south, east)))}
+    for size in 3, 9, 27:
+        layers[f"position_{size}"] = elevation - ndimage.uniform_filter(elevation, size)
+        layers[f"height_{size}"] = elevation - ndimage.minimum_filter(elevation, size)
+        layers[f"depth_{size}"] = ndimage.maximum_filter(elevation, size) - elevation
+    factors = [Factor(name, skewed=name.startswith("height")) for name in layers]
+    factors += [Factor("aspect", "circular"), Factor("rock", "categorical"), Factor("cover", "categorical")]
+    columns = [*layers.values(), np.degrees(np.arctan2(-east, south)) % 360, *classes]
+    return factors, np.stack(columns, axis=-1, dtype=np.float32).reshape(-1, len(factors))
+
+
+def timed(function, *arguments, repeats=1):
+    """The result, and the least CPU time."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = function(*arguments)
+        times.append(time.process_time() - start)
+    return result, min(times)
+
+
+def library(model, X, y, cells):
+    """The library's scoring function for the same model, and its matrix for the first cells."""
+    method, encode = model.method_, model.encoding_.transform
+    match model.settings.method:
+        case "random_forest" | "extra_trees":
+            rows = method.bins_.transform(encode(cells[:LIBRARY_CELLS]))
+            forest = RandomForestClassifier(1).fit(rows[:2], [0, 1])
+            forest.estimators_ = method.estimators_
+            return lambda rows: forest.predict_proba(rows)[:, 1], rows
+        case "xgboost":
+            return method.booster_.inplace_predict, method.bins_.transform(encode(cells[:LIBRARY_CELLS]))
+        case "svm":
+            expand = OneHot(method.levels, encode(X), np.ones(len(X))).expand
+            peer, seconds = timed(
+                SVC(C=method.C, gamma=method.gamma_, tol=method.tol).fit, expand(encode(X)), y
+            )
+            print(f"  (scikit-learn trains the next SVM in {seconds:.2f} s)")
+            slope, intercept = (
+                method.scorer_.slope,
+                method.scorer_.intercept - method.scorer_.slope * method.bias_,
+            )
+            return lambda rows: expit(slope * peer.decision_function(rows) + intercept), expand(
+                encode(cells[:4096])
+            )
+    return None, None
+
+
+def main():
+    source = balakot if BALAKOT.exists() else simulated
+    factors, area, known, landslides = source()
+    X = area[np.r_[landslides, random.choice(known, len(landslides))]]
+    y = np.repeat([1, 0], len(landslides))
+    # A run of neighbouring cells, as mapping meets them, in categories that the libraries know too.
+    cells = area[known][np.isin(area[known, -1], X[:, -1]) & np.isin(area[known, -2], X[:, -2])]
+    cells = np.asfortranarray(cells[len(cells) // 4 :][:CELLS])
+    print(f"{source.__name__}: {len(X)} samples, {len(factors)} factors, {len(cells)} cells")
+    print(f"{'':34}{'fit s':>7}{'µs/cell':>9}{'library':>9}{'ratio':>8}{'largest difference':>20}")
+    full = {"min_samples_leaf": 1, "max_samples": None}
+    for title, method, params in [
+        ("Random forest, 500 trees", "random_forest", {}),
+        ("  full trees on 2,048 draws", "random_forest", full | {"max_samples": 2048}),
+        ("  full trees on all samples", "random_forest", full),
+        ("Extra trees, 500 trees", "extra_trees", {}),
+        ("XGBoost, 300 trees of depth 5", "xgboost", {}),
+        ("SVM", "svm", {}),
+        ("MLP", "mlp", {}),
+        ("RBF network", "rbf_network", {}),
+        ("Logistic regression", "logistic_regression", {}),
+    ]:
+        model = SusceptibilityModel(ModelSettings(method=method, params=params), factors)
+        model.fit(X[::100], y[::100]).predictor_.score(X)  # Compiles the kernels.
+        _, fitting = timed(model.fit, X, y)
+        scores, seconds = timed(model.predictor_.score, cells, repeats=3)
+        ours = seconds / len(cells) * 1e6
+        line = f"{title:34}{fitting:7.2f}{ours:9.3f}"
+        score, rows = library(model, X, y, cells)
+        if score:
+            expected, seconds = timed(score, rows, repeats=2)
+            theirs = seconds / len(rows) * 1e6
+            line += f"{theirs:9.2f}{theirs / ours:7.1f}x{np.abs(scores[: len(rows)] - expected).max():20.1e}"
+        print(line, flush=True)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
