@@ -111,6 +111,15 @@ def test_inner_scores_are_those_of_models_fitted_on_the_given_folds_without_the_
     assert tuned.tables_["tuning_curve"].best[0] == pytest.approx(np.mean(by_hand))
 
 
+def test_forests_are_compared_small_but_delivered_whole():
+    brief = {"particles": 2, "iterations": 1, "inner_folds": 2}
+    small, large = (
+        fit("random_forest", *ripples(100), params={"n_estimators": n}, tuning=brief) for n in (100, 130)
+    )
+    assert small.tables_["tuning_curve"].equals(large.tables_["tuning_curve"])
+    assert large.method_.n_estimators == 130
+
+
 def test_the_start_is_kept_unless_really_beaten():
     tuned = fit(
         "svm",

@@ -111,7 +111,9 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         """A census counts the inner test rows too, so an inner fold goes without."""
         inner = copy(self).set_params(weighting=self.weighting and self.weighting.without_census())
         inner._prepare(X, y, weight)
-        return inner.encoding_, inner.method_
+        limits = REGISTRY[self.settings.method].trial_limits
+        capped = {name: min(limit, getattr(inner.method_, name)) for name, limit in limits.items()}
+        return inner.encoding_, inner.method_.set_params(**capped)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         X, y = np.asarray(X, np.float32), np.asarray(y)

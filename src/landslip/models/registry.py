@@ -25,6 +25,8 @@ class Entry:
     encoding: "Kind"
     space: dict[str, Dimension] = field(default_factory=dict)
     """What `tuning: pso` searches."""
+    trial_limits: dict[str, int] = field(default_factory=dict)
+    """Caps on parameters while candidates are compared: a small forest ranks them as a large one would."""
 
     def load(self) -> Any:
         module, name = self.estimator.split(":")
@@ -36,6 +38,7 @@ def span(low: float, high: float, *, log: bool = False, integer: bool = False) -
 
 
 FOREST_SPACE = {"max_features": span(0.1, 0.9), "min_samples_leaf": span(1, 40, log=True, integer=True)}
+FOREST_TRIALS = {"n_estimators": 100}
 
 REGISTRY = {
     "frequency_ratio": Entry(
@@ -93,10 +96,14 @@ REGISTRY = {
         },
     ),
     "random_forest": Entry(
-        "landslip.models.methods.forest:RandomForest", "Random forest", "unscaled", FOREST_SPACE
+        "landslip.models.methods.forest:RandomForest",
+        "Random forest",
+        "unscaled",
+        FOREST_SPACE,
+        FOREST_TRIALS,
     ),
     "extra_trees": Entry(
-        "landslip.models.methods.forest:ExtraTrees", "Extra trees", "unscaled", FOREST_SPACE
+        "landslip.models.methods.forest:ExtraTrees", "Extra trees", "unscaled", FOREST_SPACE, FOREST_TRIALS
     ),
     "xgboost": Entry(
         "landslip.models.methods.boosting:BoostedTrees",

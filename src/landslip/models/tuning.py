@@ -156,7 +156,7 @@ def tune(
     chosen = race.leader if _beats(race.aucs(race.leader) - race.aucs(start), settings.tolerance) else start
     columns = {"start": start, "best": race.leader, "chosen": chosen}
     summary = {
-        column: pd.Series([*params.values(), race.aucs(params).mean()], dtype=object)
+        column: pd.Series([*params.values(), float(race.aucs(params).mean())], dtype=object)
         for column, params in columns.items()
     }
     curve = {"iteration": range(len(race.best)), "measure": "auc", "best": race.best, "fits": race.fits}
