@@ -1,7 +1,8 @@
 """What the landslides and the stable ground in each class of a factor say about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,9 @@ class Evidence:
     stable: np.ndarray
     stable_per_observation: float = 1.0
     """How many stable cells one observation stands for: 1 in a census, many in a sample."""
+
+    def with_unseen_class(self) -> Self:
+        return replace(self, landslides=np.append(self.landslides, 0), stable=np.append(self.stable, 0))
 
     def _shares(self, landslides: np.ndarray, stable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Smoothed shares of all landslides and of all stable ground; both 1 where nothing is known."""
