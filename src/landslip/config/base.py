@@ -40,5 +40,7 @@ class Settings(BaseModel):
         if isinstance(entry, dict):
             unknown = [key for key in entry if key not in cls.model_fields]
             if unknown:
-                raise ValueError(" ".join(f"unknown key '{k}'. {suggest(k, cls.model_fields)}" for k in unknown))
+                raise ValueError(
+                    " ".join(f"unknown key '{k}'. {suggest(k, cls.model_fields)}" for k in unknown)
+                )
         return entry

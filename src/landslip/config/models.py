@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from landslip.config.base import Settings, suggest
 from landslip.config.tuning import TuningSettings
 
+DEEP_METHODS = ("unet", "deeplabv3plus", "inceptionv3")
 METHODS = (
     "frequency_ratio",
     "weights_of_evidence",
@@ -22,6 +23,7 @@ METHODS = (
     "random_forest",
     "extra_trees",
     "xgboost",
+    *DEEP_METHODS,
 )
 
 

@@ -1,6 +1,6 @@
 """What a factor's values mean."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 FLAT = -1.0
@@ -28,4 +28,4 @@ class Factor:
     @classmethod
     def from_dict(cls, entry: dict[str, Any]) -> Self:
         categories = {int(code): name for code, name in entry["categories"].items()}
-        return cls(**entry | {"categories": categories})
+        return replace(cls(**entry), categories=categories)

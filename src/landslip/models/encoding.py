@@ -19,7 +19,7 @@ from landslip.factors.definition import Factor
 from landslip.models.scorers.base import Scorer, require, require_array
 from landslip.weighting.classes import FactorClasses
 
-Kind = Literal["scaled", "unscaled", "plain", "classes"]
+Kind = Literal["scaled", "unscaled", "plain", "classes", "patches"]
 # In standard deviations. It keeps the square of a wild value finite.
 FARTHEST = 1e4
 CONSTANT = -1.0

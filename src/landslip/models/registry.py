@@ -41,6 +41,9 @@ FOREST_SPACE = {"max_features": span(0.1, 0.9), "min_samples_leaf": span(1, 40, 
 FOREST_TRIALS = {"n_estimators": 100}
 
 REGISTRY = {
+    "unet": Entry("landslip.models.deep.networks:UNet", "U-Net", "patches"),
+    "deeplabv3plus": Entry("landslip.models.deep.networks:DeepLabV3Plus", "DeepLabV3+", "patches"),
+    "inceptionv3": Entry("landslip.models.deep.networks:InceptionV3", "InceptionV3", "patches"),
     "frequency_ratio": Entry(
         "landslip.models.methods.bivariate:FrequencyRatio", "Frequency ratio", "classes"
     ),

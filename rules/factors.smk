@@ -1,0 +1,104 @@
+"""Each factor as a GeoTIFF on the analysis grid."""
+
+FACTOR = f"{RESULTS}/factors/{{factor}}.tif"
+INPUTS = expand(FACTOR, factor=study.factor_names)
+
+
+rule derive_terrain:
+    """Elevation, slope, aspect, curvatures and relief."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        area=rules.prepare_dem.output.area,
+    output:
+        rasters=expand(FACTOR, factor=[factor.name for factor in SHAPE]),
+    log:
+        f"{LOGS}/derive_terrain.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("derive_terrain")
+    resources:
+        mem_mb=plan.memory("derive_terrain"),
+        runtime=plan.minutes("derive_terrain"),
+    params:
+        key=plan.key("derive_terrain", relief_window=study.terrain.relief_window),
+    script:
+        "../scripts/derive_terrain.py"
+
+
+rule route_flow:
+    """Flow over the whole DEM, and the wetness and power that follow from it."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        area=rules.prepare_dem.output.area,
+        slope=FACTOR.format(factor="slope"),
+    output:
+        rasters=expand(FACTOR, factor=[factor.name for factor in FLOW]),
+        direction=f"{WORK}/flow_direction.tif",
+        accumulation=f"{WORK}/flow_accumulation.tif",
+    log:
+        f"{LOGS}/route_flow.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("route_flow")
+    resources:
+        mem_mb=plan.memory("route_flow"),
+        runtime=plan.minutes("route_flow"),
+    params:
+        key=plan.key("route_flow", flow=study.terrain.flow),
+    script:
+        "../scripts/route_flow.py"
+
+
+rule measure_streams:
+    """Distance to the DEM's streams, or their density."""
+    input:
+        direction=rules.route_flow.output.direction,
+        accumulation=rules.route_flow.output.accumulation,
+        area=rules.prepare_dem.output.area,
+    output:
+        raster=FACTOR,
+    log:
+        f"{LOGS}/measure_streams/{{factor}}.log",
+    wildcard_constraints:
+        factor=one_of(factor.name for factor in STREAMS),
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("measure_streams")
+    resources:
+        mem_mb=plan.memory("measure_streams"),
+        runtime=plan.minutes("measure_streams"),
+    params:
+        key=plan.key("measure_streams", lambda w: settings.streams(study, w.factor)),
+    script:
+        "../scripts/measure_streams.py"
+
+
+rule align_layer:
+    """One of the user's layers as a factor."""
+    input:
+        CHECKED,
+        lambda w: plan.made(study.layer_factors[w.factor]),
+        area=rules.prepare_dem.output.area,
+    output:
+        raster=FACTOR,
+    log:
+        f"{LOGS}/align_layer/{{factor}}.log",
+    wildcard_constraints:
+        factor=one_of(study.layer_factors),
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("align_layer")
+    resources:
+        mem_mb=plan.memory("align_layer"),
+        runtime=plan.minutes("align_layer"),
+    params:
+        key=plan.key("align_layer", lambda w: settings.layer(study, w.factor)),
+    script:
+        "../scripts/align_layer.py"
+
+
+FACTORS = (
+    [*INPUTS, *rules.derive_terrain.output, *rules.route_flow.output.rasters, FACTOR.format(factor="distance_to_streams")]
+    if study.dem
+    else []
+)

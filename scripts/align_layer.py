@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.factors.layer_jobs import align_layer
+
+run(align_layer, snakemake)

@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.inputs.stage import download
+
+run(download, snakemake)

@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.mapping.planning import outline_classes
+
+run(outline_classes, snakemake)

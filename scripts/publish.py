@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.workflow.publishing import publish
+
+run(publish, snakemake)

@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.models.stage import train_fold
+
+run(train_fold, snakemake)

@@ -1,0 +1,204 @@
+"""Settings that point at the user's files."""
+
+from datetime import date
+from glob import glob, has_magic
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+
+from landslip.config.base import Settings
+
+DOWNLOADS = Path("results/downloads")
+
+Index = Literal["ndvi", "ndwi", "mndwi", "ndbi"]
+Rainfall = Literal["rainfall", "fournier", "erosivity"]
+Kind = Literal["continuous", "categorical", "distance", "density", Index, Rainfall]
+Band = Literal["red", "green", "nir", "swir1"]
+
+INDEX_BANDS: dict[str, tuple[Band, Band]] = {
+    "ndvi": ("nir", "red"),
+    "ndwi": ("green", "nir"),
+    "mndwi": ("green", "swir1"),
+    "ndbi": ("swir1", "nir"),
+}
+RAINFALL_KINDS = get_args(Rainfall)
+
+
+def as_list(entry: Any) -> Any:
+    return entry if isinstance(entry, list | tuple) else [entry]
+
+
+def _as_text(entry: Any) -> Any:
+    return str(entry) if isinstance(entry, bool | date | Path) else entry
+
+
+def _as_year(entry: Any) -> Any:
+    if isinstance(entry, str) and "-" in entry:
+        entry = date.fromisoformat(entry)
+    if isinstance(entry, date):
+        return entry.year + (entry.timetuple().tm_yday - 1) / 366
+    return entry
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
+Year = Annotated[float, BeforeValidator(_as_year)]
+
+
+def is_url(path: str) -> bool:
+    return path.lower().startswith(("http://", "https://"))
+
+
+class Source(Settings):
+    """A file. A bare path is short for `{path: ...}`."""
+
+    path: Texts
+    """A file or URL. A raster may be a list or glob of tiles."""
+    sha256: Annotated[list[Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]], BeforeValidator(as_list)] = []
+    """The checksum of each URL. List a shapefile's `.shp` first and its other parts after it."""
+    band: PositiveInt = 1
+    """The band of a raster."""
+    layer: str | None = None
+    """The layer of a file that holds several, or the sheet of a workbook."""
+    crs: str | None = None
+    """The coordinate system, such as `EPSG:32643`, where the file has none or a wrong one."""
+    nodata: float | None = None
+    """A value that means "unknown", beside the file's own."""
+    where: dict[str, Texts] = {}
+    """Keep only the features with these values: `{column: value or [values]}`."""
+    x: str | None = None
+    """A table's column of eastings or longitudes, unless it has a usual name."""
+    y: str | None = None
+    """A table's column of northings or latitudes."""
+    decimal: Literal[".", ","] | None = None
+    """A table's decimal mark, needed only where its numbers could be read both ways."""
+    encoding: str | None = None
+    """The encoding of a CSV that is neither Unicode nor Western European, such as `cp1251`."""
+
+    @classmethod
+    def long_form(cls, entry: Any) -> Any:
+        return {"path": entry} if isinstance(entry, str | Path | list) else entry
+
+    @model_validator(mode="after")
+    def _checksums_match(self) -> Self:
+        if not self.path and not isinstance(self, Layer):
+            raise ValueError("`path` is empty")
+        if sum(map(is_url, self.path)) != len(self.sha256):
+            raise ValueError("give one `sha256` for each URL, so that the download can be trusted")
+        return self
+
+    @property
+    def shown(self) -> str:
+        return "".join(self.path[:1]) + ", ..." * (len(self.path) > 1)
+
+    def downloads(self) -> dict[str, tuple[str, str]]:
+        """The URL and checksum behind each downloaded file. A shapefile's parts land in one folder."""
+        urls, checksums = filter(is_url, self.path), [checksum.lower() for checksum in self.sha256]
+        folder = DOWNLOADS / f"{sum(int(checksum, 16) for checksum in checksums) % 16**16:016x}"
+        names = {url: PurePosixPath(unquote(urlsplit(url).path)).name for url in urls}
+        return {
+            (folder / name).as_posix(): (url, checksum)
+            for (url, name), checksum in zip(names.items(), checksums, strict=True)
+        }
+
+    def files(self) -> list[Path]:
+        """The files on this disk, with globs expanded. A glob that matches nothing stays, to be reported."""
+        found = list(self.downloads())
+        for written in self.path:
+            if not is_url(written):
+                path = str(Path(written).expanduser())
+                is_glob = has_magic(path) and not Path(path).exists()
+                found += (is_glob and sorted(glob(path, recursive=True))) or [path]  # noqa: PTH207
+        return [Path(path) for path in found]
+
+
+class Dem(Source):
+    """The elevation model."""
+
+    vertical_unit: Literal["metres", "feet"] | None = None
+    """The unit of the heights. Default: the file's own, or else metres; a DEM laid out in feet must say."""
+    max_void_cells: Annotated[int, Field(ge=0, le=100_000)] = 100
+    """Voids of up to this many DEM cells are filled. Larger ones stay unmapped."""
+    date: Year | None = None
+    """When it was surveyed. A DEM older than the landslides cannot show their scars."""
+
+
+class Inventory(Source):
+    """Mapped landslides: points, lines, polygons, a table of coordinates or a 0/1 raster."""
+
+    date: str | None = None
+    """The column of dates or years. It turns on validation in time."""
+
+
+class Zones(Source):
+    """Polygons, lines or points that planners care about."""
+
+    field: str | None = None
+    """The attribute that names each. Features of one name are added up. Default: one row for each feature."""
+
+
+class Table(Source):
+    """A ready table of samples, in place of `dem` and `inventory`."""
+
+    label: str
+    """The column that is 1 or true for landslides and 0 or false for stable ground."""
+    columns: Texts = []
+    """The factor columns. Default: all but the label, coordinates and row numbers."""
+    categorical: Texts = []
+    """Columns whose numbers are categories. Columns of text always are."""
+    circular: Texts | None = None
+    """Columns of compass degrees. Default: one named aspect, if its values are degrees."""
+
+
+class Layer(Source):
+    """A map that becomes one factor, or one for each of its kinds, named `<layer>_<kind>`."""
+
+    path: Texts = []
+    """A file or URL. A raster may be a list or glob of tiles. Not needed if `bands` names files."""
+    kind: Annotated[list[Kind], BeforeValidator(as_list), Field(min_length=1)]
+    """What to make of it: one kind, or a list."""
+    field: str | None = None
+    """The attribute that holds the values of polygons, or the measurements at points."""
+    names: dict[int, Text] = {}
+    """Names for the codes of a categorical raster. Default: those of its attribute table, if any."""
+    groups: dict[str, Texts] = {}
+    """Merge categories: `{new name: [old names or codes]}`. The others stay as they are."""
+    order: Texts = []
+    """The values of an ordered attribute, lowest first, such as `[VI, VII, VIII]`."""
+    fill: Text | None = None
+    """The value or category of ground that the layer does not cover. Default: leave it unmapped."""
+    radius: PositiveFloat = 1000
+    """The search radius of `density`, in metres."""
+    bands: dict[Band, PositiveInt | Source] = {}
+    """For a spectral index, each band's number in `path`, or its own file."""
+    scale: float | None = None
+    """Multiplies a raster's values, in place of the file's own scale. Landsat Collection 2: 0.0000275."""
+    offset: float | None = None
+    """Added after `scale`, in place of the file's own offset. Landsat Collection 2: -0.2."""
+    months: Annotated[list[Text], Field(min_length=12, max_length=12)] | None = None
+    """The twelve columns of monthly rainfall, unless they are named after the months."""
+    role: Literal["access", "scars", "none"] | None = None
+    """`access`: it tells where people look (roads). `scars`: it may show the landslides themselves.
+    Default: judged from the layer's name and kind."""
+    date: Year | None = None
+    """When it was mapped. A layer older than the landslides cannot show their scars."""
+
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        for kind in self.kind:
+            if missing := [band for band in INDEX_BANDS.get(kind, ()) if band not in self.bands]:
+                example = ", ".join(f"{band}: ..." for band in missing)
+                raise ValueError(f"{kind} needs `bands: {{{example}}}`, each a band number or a file")
+        in_path = any(isinstance(band, int) for band in self.bands.values())
+        if not self.path and (in_path or set(self.kind) - set(INDEX_BANDS)):
+            raise ValueError("`path` is missing")
+        return self
+
+    def band_source(self, name: Band) -> Source:
+        band = self.bands[name]
+        return self.model_copy(update={"band": band}) if isinstance(band, int) else band
+
+    def sources(self) -> list[Source]:
+        return [self, *(band for band in self.bands.values() if isinstance(band, Source))]

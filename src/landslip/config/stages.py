@@ -1,0 +1,106 @@
+"""Settings of the stages that need only a few."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from landslip.config.base import Settings
+from landslip.config.sources import Inventory, Source, Texts, Year
+
+
+class TerrainSettings(Settings):
+    """How terrain factors are derived."""
+
+    flow: Literal["d8", "multiple"] = "d8"
+    """The flow routing behind TWI and SPI: to the steepest neighbour, or to all lower ones."""
+    relief_window: Annotated[int, Field(ge=3, le=501)] = 7
+    """The side of the square in which relief is measured, in cells; odd."""
+    stream_area: PositiveFloat = 500_000
+    """The catchment area at which a stream begins, in m²."""
+    stream_density_radius: PositiveFloat = 1000
+    """The search radius of `stream_density`, in metres."""
+
+    @model_validator(mode="after")
+    def _window_has_a_centre(self) -> Self:
+        if self.relief_window % 2 == 0:
+            raise ValueError("`relief_window` must be odd, so that the cell lies at its centre")
+        return self
+
+
+class SamplingSettings(Settings):
+    """Which ground stands for landslides, and which for stable slopes."""
+
+    negatives_per_landslide: PositiveFloat | None = None
+    """Stable samples for each landslide. Default: as many as landslides, and at least 2,000."""
+    polygons: Literal["source", "point", "all"] = "source"
+    """Where a polygon or line is sampled: in its upper half, at an interior point, or at all its cells.
+    However many cells it gives, it counts as one landslide."""
+    cells_per_landslide: PositiveInt = 1
+    """The most cells taken from one source part."""
+    min_distance: NonNegativeFloat = 0
+    """Stable cells and units lie at least this far from any landslide, in metres."""
+    stable_points: Source | None = None
+    """Your own stable points, in place of random ones."""
+    exclude: Source | None = None
+    """Polygons that give no samples: lakes, glaciers, quarries. `path` may list several files."""
+
+
+class ValidationSettings(Settings):
+    """How models are tested."""
+
+    test_fraction: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    """The share of landslides held out by the train/test split."""
+    folds: Annotated[int, Field(ge=2, le=50)] = 5
+    """The number of spatial folds, and of random ones."""
+    split: Literal["spatial", "random", "random_cells"] = "spatial"
+    """How the split is drawn. `random` and `random_cells` (which parts the cells of one landslide)
+    are the papers' looser protocols, and flatter the model."""
+    block_size: PositiveFloat | None = None
+    """The side of the spatial blocks, in metres. Default: chosen from how far landslides cluster."""
+    train_until: Year | None = None
+    """Validation in time trains on landslides up to this year or date, and tests on later ones.
+    Default, where the inventory has dates: the date that comes nearest to `test_fraction`."""
+    inventory: Inventory | None = None
+    """A second inventory, used only to test the finished maps."""
+
+
+class ClassSettings(Settings):
+    """How a map's scores become classes."""
+
+    method: Literal["landslide_share", "natural_breaks", "equal_intervals", "quantiles"] = "landslide_share"
+    """`landslide_share` gives each class a set share of the held-out landslides."""
+    count: Annotated[int, Field(ge=2, le=20)] = 5
+    """The number of classes, unless `breaks` or `shares` fixes it."""
+    shares: Annotated[list[PositiveFloat], Field(min_length=2, max_length=20)] | None = None
+    """The share of held-out landslides in each class, lowest class first. Default: 2, 8, 15, 25 and 50%."""
+    breaks: (
+        Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1, max_length=19)] | None
+    ) = None
+    """Your own breaks between 0 and 1, in place of `method`."""
+    names: Texts | None = None
+    """The name of each class, lowest first."""
+    min_area: NonNegativeFloat | None = None
+    """The smallest patch in the class polygons, in m². Default: one hectare, or 25 cells if that is more."""
+
+    @property
+    def size(self) -> int:
+        return len(self.breaks) + 1 if self.breaks else len(self.shares) if self.shares else self.count
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.breaks and any(low >= high for low, high in pairwise(self.breaks)):
+            raise ValueError("`breaks` must rise")
+        if self.shares and (self.breaks or self.method != "landslide_share"):
+            raise ValueError("`shares` goes only with `method: landslide_share`, and not with `breaks`")
+        if self.names and len(self.names) != self.size:
+            raise ValueError(f"{len(self.names)} names are given for {self.size} classes")
+        return self
+
+
+class MappingSettings(Settings):
+    """How models are applied to the area."""
+
+    hold_constant: Texts = []
+    """Factors held at their typical value when mapping, such as the distance to roads, so that
+    the map shows where slopes fail rather than where failures are noticed."""

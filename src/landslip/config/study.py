@@ -1,0 +1,248 @@
+"""A whole study's config."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from landslip.config.base import Settings, suggest
+from landslip.config.models import ModelSettings
+from landslip.config.sources import Dem, Inventory, Layer, Source, Table, Zones, as_list
+from landslip.config.stages import (
+    ClassSettings,
+    MappingSettings,
+    SamplingSettings,
+    TerrainSettings,
+    ValidationSettings,
+)
+from landslip.config.units import SlopeUnitSettings
+from landslip.config.weighting import WeightingSettings
+from landslip.errors import InputError
+from landslip.factors.catalogue import TERRAIN
+
+Unit = Literal["grid", "slope_units"]
+
+DEFAULT_FACTORS = [
+    "elevation",
+    "slope",
+    "aspect",
+    "plan_curvature",
+    "profile_curvature",
+    "twi",
+    "spi",
+    "relief",
+    "distance_to_streams",
+]
+DEFAULT_MODELS = [
+    "frequency_ratio",
+    "weights_of_evidence",
+    "logistic_regression",
+    "svm",
+    "random_forest",
+    "xgboost",
+]
+
+
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .+-]{0,78}[\w+])?", name):
+        raise ValueError(
+            f"'{name}' becomes a file name, so use letters, digits, spaces, '_', '-' and '.' only"
+        )
+    return name
+
+
+def _once_each(names: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(names))
+
+
+Name = Annotated[str, AfterValidator(_file_name)]
+
+
+class Study(Settings):
+    """`dem` and `inventory` are enough. Relative paths start from the working directory."""
+
+    name: Name = "study"
+    """Results go to `results/<name>/`."""
+    description: str = ""
+    """A line that appears on every map and at the top of the report."""
+    dem: Dem | None = None
+    """The elevation model: a raster, or a list or glob of tiles."""
+    inventory: Annotated[list[Inventory], BeforeValidator(as_list)] = []
+    """The landslides. Several inventories are merged, and duplicates across them removed."""
+    table: Table | None = None
+    """A ready table of samples, in place of `dem` and `inventory`."""
+    surveyed_area: Source | None = None
+    """Where the inventory is complete: the only source of samples. Default: the inventory's buffered hull."""
+    study_area: Source | None = None
+    """What is mapped. Default: the whole DEM."""
+    resolution: PositiveFloat | None = None
+    """The cell size in metres. Default: the DEM's."""
+    layers: dict[Name, Layer] = {}
+    """Your own maps, by name. Each is a model input."""
+    factors: Annotated[list[str], BeforeValidator(as_list), AfterValidator(_once_each)] = DEFAULT_FACTORS
+    """The model inputs that come from the DEM."""
+    terrain: TerrainSettings = TerrainSettings()
+    """How terrain factors are derived."""
+    units: Annotated[list[Unit], BeforeValidator(as_list), Field(min_length=1)] = ["grid", "slope_units"]
+    """The mapping units on which every model runs."""
+    slope_units: SlopeUnitSettings = SlopeUnitSettings()
+    """How slope units are drawn."""
+    own_units: Source | None = None
+    """Your own polygons, to be used as the slope units."""
+    sampling: SamplingSettings = SamplingSettings()
+    """Which ground stands for landslides, and which for stable slopes."""
+    weighting: WeightingSettings = WeightingSettings()
+    """Classes and ranks of the factors."""
+    validation: ValidationSettings = ValidationSettings()
+    """How models are tested."""
+    models: dict[Name, ModelSettings] = {}
+    """The models by name, or a list of methods. Default: see the methods page; none without an inventory."""
+    saved_models: dict[Name, Path] = {}
+    """The `model.landslip` files of other studies, by name, to be applied here. They need no inventory."""
+    mapping: MappingSettings = MappingSettings()
+    """How models are applied to the area."""
+    classes: ClassSettings = ClassSettings()
+    """How scores become classes."""
+    zones: dict[Name, Zones] = {}
+    """Districts, roads or buildings, by name, for each of which the share of every class is tabulated."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    """Seeds every random draw."""
+
+    @classmethod
+    def long_form(cls, entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        # A key left empty, as when its entries are commented out, is a key left out.
+        entry = {key: value for key, value in entry.items() if value is not None}
+        if "models" not in entry and (entry.get("inventory") or entry.get("table")):
+            entry["models"] = DEFAULT_MODELS
+        if entry.get("table"):
+            entry.setdefault("units", ["grid"])
+        return entry
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _named_models(cls, models: Any) -> Any:
+        named: dict[Any, Any] = {}
+        for entry in as_list(models):
+            named |= entry if isinstance(entry, dict) else {str(entry): {}}
+        return {
+            name: {"method": name} | (model or {}) if isinstance(model, dict | None) else model
+            for name, model in named.items()
+        }
+
+    @field_validator("factors")
+    @classmethod
+    def _known_factors(cls, names: list[str]) -> list[str]:
+        for name in names:
+            if name not in TERRAIN:
+                raise ValueError(f"unknown factor '{name}'. {suggest(name, TERRAIN)}")
+        return names
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.table:
+            needs_grid = (
+                "dem",
+                "inventory",
+                "layers",
+                "surveyed_area",
+                "study_area",
+                "saved_models",
+                "zones",
+                "own_units",
+            )
+            if clash := [key for key in needs_grid if getattr(self, key)] + ["units"] * (
+                self.units != ["grid"]
+            ):
+                raise ValueError(f"`table` holds its own samples and makes no map. Remove `{clash[0]}`.")
+        elif not self.dem:
+            raise ValueError("`dem` is missing. A study needs `dem` and `inventory`, or else `table`.")
+        elif not self.factor_names:
+            raise ValueError("there are no factors. List some under `factors` or `layers`.")
+        elif not self.inventory and (
+            learning := [name for name, model in self.models.items() if model.method != "ahp"]
+        ):
+            raise ValueError(
+                f"`inventory` is missing, and the model '{learning[0]}' needs landslides to learn from."
+            )
+        layer_factors = [name for key, layer in self.layers.items() for name in _factor_names(key, layer)]
+        for kind, names in (
+            ("layers", [*TERRAIN, *layer_factors]),
+            ("models", [*self.models, *self.saved_models]),
+        ):
+            folded = [name.casefold() for name in names]
+            if twice := [name for i, name in enumerate(names) if name.casefold() in folded[:i]]:
+                raise ValueError(f"{kind}: the name '{twice[0]}' is taken. Choose another.")
+        for name in [] if self.table else self.mapping.hold_constant:
+            if name not in self.factor_names:
+                raise ValueError(
+                    f"mapping.hold_constant: the study has no factor '{name}'. {suggest(name, self.factor_names)}"
+                )
+        return self
+
+    @property
+    def layer_factors(self) -> dict[str, tuple[str, Layer]]:
+        """For each factor that comes from a layer: the layer's key, and the layer with that one kind."""
+        return {
+            name: (key, layer.model_copy(update={"kind": [kind]}))
+            for key, layer in sorted(self.layers.items())
+            for name, kind in zip(_factor_names(key, layer), layer.kind, strict=True)
+        }
+
+    @property
+    def factor_names(self) -> list[str]:
+        """The model inputs, in an order that does not depend on the config's."""
+        return [name for name in TERRAIN if name in self.factors] + list(self.layer_factors)
+
+    @property
+    def unit_names(self) -> list[Unit]:
+        """The mapping units. The first gives the recommended map."""
+        return [unit for unit in get_args(Unit) if unit in self.units]
+
+
+def _factor_names(key: str, layer: Layer) -> list[str]:
+    return [key] if len(layer.kind) == 1 else [f"{key}_{kind}" for kind in layer.kind]
+
+
+def _describe(error: Any) -> str:
+    steps = [
+        str(step)
+        for step in error["loc"]
+        if not re.search(r"[\[\]]|^(bool|str|int|float|constrained-\w+)$", str(step))
+    ]
+    key = ".".join(step for step in steps if not step.isdigit())
+    message = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "literal_error":
+        message = f"'{error['input']}' is not known. " + suggest(
+            error["input"], re.findall(r"'([^']*)'", error["ctx"]["expected"])
+        )
+    elif error["type"] == "missing":
+        message = "this key is missing"
+    elif error["type"] != "value_error":
+        message += f", not {error['input']!r}"
+    return f"{key}: {message}" if key else message
+
+
+def parse_study(config: Any) -> Study:
+    try:
+        return Study.model_validate(config)
+    except ValidationError as error:
+        raise InputError.of(list(dict.fromkeys(map(_describe, error.errors()))), "config") from None
+
+
+def load_study(path: Path | str) -> Study:
+    try:
+        return parse_study(yaml.safe_load(Path(path).read_bytes()) or {})
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path} cannot be read: {error}") from None

@@ -1,0 +1,70 @@
+"""Factor rasters. Each carries its own definition."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.windows import Window
+
+from landslip.factors.definition import Factor
+from landslip.inputs import geotiff
+from landslip.inputs.grid import BLOCK, Grid
+
+_TAG = "LANDSLIP_FACTOR"
+
+
+def write_factors(
+    paths: Mapping[str, Path],
+    factors: Mapping[str, Factor],
+    compute: Callable[[Window], Mapping[str, np.ndarray]],
+    area: Path,
+    threads: int,
+    whole_rows: bool = False,
+) -> None:
+    """Write what `compute` gives for each block of the analysis grid, blanked outside the mapped area."""
+    grid = Grid.of(area)
+
+    def masked(block: Window) -> dict[str, np.ndarray]:
+        inside, computed = geotiff.read(area, block) > 0, compute(block)
+        return {
+            name: np.where(inside, computed[name].astype(np.float32, copy=False), np.float32(np.nan))
+            for name in paths
+        }
+
+    with ExitStack() as stack:
+        rasters = {
+            name: stack.enter_context(geotiff.create(path, grid, threads=threads))
+            for name, path in paths.items()
+        }
+        for name, raster in rasters.items():
+            raster.update_tags(**{_TAG: json.dumps(factors[name].to_dict())})
+            raster.set_band_description(1, name)
+            raster.set_band_unit(1, factors[name].unit)
+        blocks = grid.strips() if whole_rows else grid.blocks(BLOCK, 2 * BLOCK)
+        for block, results in geotiff.in_parallel(masked, blocks, threads, f"Writing {', '.join(paths)}"):
+            for name, values in results.items():
+                rasters[name].write(values, 1, window=block)
+
+
+def read_definition(path: Path) -> Factor:
+    return Factor.from_dict(json.loads(geotiff.tags(path)[_TAG]))
+
+
+class Stack:
+    """Factor rasters on one grid. Each thread that reads them opens them once."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths, self._own = paths, threading.local()
+
+    def read(self, block: Window) -> np.ndarray:
+        """The factors in a block, as (factors, rows, columns)."""
+        if not hasattr(self._own, "rasters"):
+            self._own.rasters = [rasterio.open(path) for path in self._paths]
+        values = np.empty((len(self._paths), block.height, block.width), np.float32)
+        for raster, plane in zip(self._own.rasters, values, strict=True):
+            raster.read(1, window=block, out=plane)
+        return values

@@ -1,0 +1,77 @@
+"""Factors of the ground's shape. Heights are in metres, on square cells, with NaN for nodata."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import richdem
+
+from landslip.factors.definition import FLAT
+
+_NODATA = -3e38
+_RICHDEM_NAMES = {
+    "slope": "slope_degrees",
+    "aspect": "aspect",
+    "plan_curvature": "planform_curvature",
+    "profile_curvature": "profile_curvature",
+    "curvature": "curvature",
+}
+DERIVATIVES = tuple(_RICHDEM_NAMES)
+
+
+def _complete(windows: np.ndarray) -> np.ndarray:
+    """Fill the gaps in 3 x 3 windows as a plane through their known cells would."""
+    rise = windows - windows[:, 1:2, 1:2]
+    rise = np.where(np.isnan(rise), -rise[:, ::-1, ::-1], rise)
+    along_rows, down_columns = np.nan_to_num(rise[:, 1:2, :]), np.nan_to_num(rise[:, :, 1:2])
+    return np.where(np.isnan(rise), along_rows + down_columns, rise)
+
+
+def _attributes(elevation: np.ndarray, cell_size: float, names: Iterable[str]) -> dict[str, np.ndarray]:
+    dem = richdem.rdarray(np.where(np.isnan(elevation), np.float32(_NODATA), elevation), no_data=_NODATA)
+    dem.geotransform = (0, cell_size, 0, 0, 0, -cell_size)
+    return {name: np.asarray(richdem.TerrainAttribute(dem, _RICHDEM_NAMES[name])) for name in names}
+
+
+def derivatives(
+    elevation: np.ndarray, cell_size: float, names: Iterable[str] = DERIVATIVES
+) -> dict[str, np.ndarray]:
+    """Slope and aspect in degrees (Horn 1981) and curvatures in 1/(100 m) (Zevenbergen and Thorne 1987).
+
+    `elevation` has a halo of one cell, which the results lack. Total and plan curvature are positive
+    where the ground is convex, and profile curvature is negative there.
+    """
+    names = list(names)
+    needed = dict.fromkeys(["slope"] * ("aspect" in names) + names)
+    results = {name: values[1:-1, 1:-1] for name, values in _attributes(elevation, cell_size, needed).items()}
+    unknown = np.isnan(elevation)
+    beside = unknown[:, :-2] | unknown[:, 1:-1] | unknown[:, 2:]
+    rows, columns = np.nonzero((beside[:-2] | beside[1:-1] | beside[2:]) & ~unknown[1:-1, 1:-1])
+    if len(rows):
+        # RichDEM takes a missing neighbour to be level with the centre, which halves the slope along every edge.
+        windows = _complete(np.lib.stride_tricks.sliding_window_view(elevation, (3, 3))[rows, columns])
+        for name, values in _attributes(windows.reshape(-1, 3), cell_size, needed).items():
+            results[name][rows, columns] = values[1::3, 1]
+    if "aspect" in results:
+        results["aspect"][results["aspect"] == 360] = 0
+        results["aspect"][results["slope"] == 0] = FLAT
+    for values in results.values():
+        values[unknown[1:-1, 1:-1]] = np.nan
+    return {name: results[name] for name in names}
+
+
+def _running(extreme: np.ufunc, values: np.ndarray, size: int) -> np.ndarray:
+    """The extreme of each run of rows, by doubling the run."""
+    reach = 1
+    while reach < size:
+        step = min(reach, size - reach)
+        values, reach = extreme(values[:-step], values[step:]), reach + step
+    return values
+
+
+def relief(elevation: np.ndarray, window: int) -> np.ndarray:
+    """The highest less the lowest known height in a square. `elevation` has a halo of half the window."""
+    high, low = (
+        _running(extreme, _running(extreme, elevation, window).T, window).T for extreme in (np.fmax, np.fmin)
+    )
+    halo = window // 2
+    return np.where(np.isnan(elevation[halo:-halo, halo:-halo]), np.float32(np.nan), high - low)

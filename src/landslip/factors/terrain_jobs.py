@@ -1,0 +1,34 @@
+"""The job that writes the factors of the ground's shape."""
+
+from pathlib import Path
+
+import numpy as np
+from rasterio.windows import Window
+
+from landslip.factors.catalogue import SHAPE, TERRAIN
+from landslip.factors.store import write_factors
+from landslip.factors.terrain import derivatives, relief
+from landslip.inputs import geotiff
+from landslip.inputs.grid import Grid
+
+
+def derive_terrain(
+    elevation: Path, area: Path, relief_window: int, rasters: list[Path], threads: int
+) -> None:
+    whole, grid, halo = Grid.of(elevation), Grid.of(area), relief_window // 2
+
+    def compute(block: Window) -> dict[str, np.ndarray]:
+        heights = geotiff.read(elevation, whole.window_of(grid.part(block)), halo)
+        near = heights[halo - 1 : heights.shape[0] - halo + 1, halo - 1 : heights.shape[1] - halo + 1]
+        return derivatives(near, grid.cell_size) | {
+            "elevation": near[1:-1, 1:-1],
+            "relief": relief(heights, relief_window),
+        }
+
+    write_factors(
+        {factor.name: path for factor, path in zip(SHAPE, rasters, strict=True)},
+        TERRAIN,
+        compute,
+        area,
+        threads,
+    )

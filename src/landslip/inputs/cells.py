@@ -1,0 +1,159 @@
+"""What the cells of a table mean: names, numbers, dates and labels as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from landslip.config.base import suggest
+from landslip.errors import InputError
+
+BLANKS = {"", "na", "n/a", "n.a.", "nan", "null", "-", "--", "\u2013", "\u2014", "?", "#n/a", "nd", "n.d."}
+TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"], "1") | dict.fromkeys(
+    ["false", "no", "n", "f", "falsch", "faux", "falso"], "0"
+)
+_SPACES = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+_ANGLE = re.compile(
+    r"([NSEW]?)\s*(-?[\d.]+)\s*(?:[°º]\s*(?:([\d.]+)\s*['\u2032\u2019]\s*(?:([\d.]+)\s*(?:\"|''|\u2033|\u201d)?)?)?)?\s*([NSEW]?)",
+    re.IGNORECASE,
+)
+
+
+def plain(name: object) -> str:
+    """A column's name without case, accents, punctuation or a unit in brackets."""
+    text = unicodedata.normalize("NFKD", re.sub(r"(?<=.)[(\[].*[)\]]", "", str(name)))
+    return "".join(letter for letter in text.casefold() if letter.isalnum())
+
+
+def column(table: pd.DataFrame, name: str, setting: str) -> str:
+    """The column that the user means."""
+    matches = [found for found in table.columns if found == name] or [
+        found for found in table.columns if plain(found) == plain(name)
+    ]
+    if len(matches) == 1:
+        return str(matches[0])
+    if matches:
+        raise InputError(f"{len(matches)} columns could be '{name}' (<key>.{setting}). Rename one.")
+    known = [found for found in table.columns if found != "geometry"]
+    raise InputError(f"it has no column '{name}' (<key>.{setting}). {suggest(name, known)}")
+
+
+def text(value: object) -> str:
+    """A value as a name: 3, 3.0 and " 3 " are all "3", and a missing one is empty."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+
+
+def canonical(value: object) -> str:
+    """A value in the form in which it is compared: without case, and with true as 1."""
+    word = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", text(value).casefold())
+    return TRUTHS.get(word, word)
+
+
+def _tidy(value: str) -> str:
+    return _SPACES.sub("", value.strip().lstrip("'").replace("\u2212", "-"))
+
+
+def decimal_marks(values: Iterable[object]) -> set[str]:
+    """The decimal marks that these numbers prove. "1,234" proves none."""
+    marks = set()
+    for word in {_tidy(value).lstrip("+-") for value in values if isinstance(value, str)}:
+        if re.fullmatch(r"\d*[.,]\d+([eE][+-]?\d+)?", word):
+            if not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", word):
+                marks.add("," if "," in word else ".")
+        elif re.fullmatch(r"\d{1,3}(,\d{2,3})*,\d{3}(\.\d*)?", word):
+            marks.add(".")
+        elif re.fullmatch(r"\d{1,3}(\.\d{3})+(,\d*)?", word):
+            marks.add(",")
+    return marks
+
+
+def _number(word: str, mark: str) -> float:
+    """NaN for a blank; ValueError for anything else that is no number."""
+    if word.casefold() in BLANKS:
+        return np.nan
+    if word.endswith("%"):
+        word = word[:-1].strip()
+    grouping = "," if mark == "." else r"\."
+    word = re.sub(rf"(?<=\d){grouping}(?=\d{{2,3}}{grouping}|\d{{3}}(?!\d))", "", word).replace(",", ".")
+    if not (angle := _ANGLE.fullmatch(word)):
+        return float(word)
+    before, degrees, minutes, seconds, after = angle.groups()
+    size = abs(float(degrees)) + float(minutes or 0) / 60 + float(seconds or 0) / 3600
+    return -size if degrees.startswith("-") or (before + after).upper() in {"S", "W"} else size
+
+
+def numbers(table: pd.DataFrame, name: str, decimal: str | None = None) -> np.ndarray:
+    """A column as floats, with NaN for blanks. The table's index gives the row numbers for messages."""
+    values = table[name]
+    if pd.api.types.is_numeric_dtype(values):
+        return values.to_numpy(float, na_value=np.nan)
+    distinct = values.dropna().unique()
+    marks = {decimal} if decimal else decimal_marks(distinct)
+    unclear = [
+        v for v in distinct if isinstance(v, str) and re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", _tidy(v))
+    ]
+    if unclear and not marks:
+        marks = decimal_marks(table.head(2000).to_numpy().ravel()) or set(table.attrs.get("decimal", "."))
+        if (
+            marks == {"."}
+            and "," in "".join(unclear)
+            and not decimal_marks(table.head(2000).to_numpy().ravel())
+        ):
+            marks = {".", ","}
+    if unclear and len(marks) > 1:
+        raise InputError(
+            f"'{unclear[0]}' in column '{name}' can be read two ways. Set <key>.decimal to '.' or ','."
+        )
+    parsed = {}
+    for value in distinct:
+        try:
+            own = decimal_marks([value]) if len(marks) > 1 else marks
+            parsed[value] = (
+                _number(_tidy(value), min(own, default=".")) if isinstance(value, str) else float(value)
+            )
+        except (ValueError, TypeError):
+            row = values.index[values == value][0]
+            raise InputError(
+                f"'{value}' in column '{name}', row {row}, is not a number. Correct it."
+            ) from None
+    result = values.map(parsed).to_numpy(float, na_value=np.nan)
+    return np.where(np.isfinite(result), result, np.nan)
+
+
+def years(table: pd.DataFrame, name: str) -> np.ndarray:
+    """A column of years or dates as years with a fraction; NaN where blank or 0."""
+    words = table[name].map(
+        lambda value: value.isoformat()[:10] if isinstance(value, date) and text(value) else text(value)
+    )
+    parts = words.str.extract(r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}").astype(float)
+    day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
+    if day_first == month_first and (unclear := parts[0].notna() & (parts[0] != parts[1])).any():
+        raise InputError(
+            f"'{words[unclear].iloc[0]}' in column '{name}' can be read two ways. Write dates as 2005-10-08."
+        )
+    parsed = {}
+    for word in words.unique():
+        if word.casefold() in BLANKS | {"0", "unknown"}:
+            parsed[word] = np.nan
+        elif re.fullmatch(r"[12]\d{3}([.,]0+)?", word):
+            parsed[word] = float(word[:4])
+        else:
+            if re.fullmatch(r"[1-6]\d{4}", word):  # A spreadsheet's count of days.
+                moment = pd.to_datetime(int(word), unit="D", origin="1899-12-30")
+            else:
+                moment = pd.to_datetime(
+                    word, dayfirst=bool(day_first) and not word[:4].isdigit(), errors="coerce"
+                )
+            if pd.isna(moment):
+                raise InputError(
+                    f"'{word}' in column '{name}' is not a date. Write it as 2005 or 2005-10-08."
+                )
+            parsed[word] = moment.year + (moment.dayofyear - 1) / 366
+    return words.map(parsed).to_numpy(float)

@@ -1,0 +1,108 @@
+"""The DEM on a metric grid, in metres, with its small voids filled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from landslip.config.sources import Dem, Source
+from landslip.errors import InputError, blame
+from landslip.inputs.crs import metric_grid
+from landslip.inputs.grid import Grid
+from landslip.inputs.rasters import Raster
+
+FOOT_M = 0.3048
+EARTH_M = (-11_100, 8_900)
+
+
+def _metres_per_unit(raster: Raster, source: Dem) -> float:
+    if source.vertical_unit:
+        return FOOT_M if source.vertical_unit == "feet" else 1
+    unit = raster.unit.lower()
+    if "foot" in unit or "feet" in unit or "ft" in unit:
+        return FOOT_M
+    if factor := {"m": 1, "metre": 1, "meter": 1, "dm": 0.1, "cm": 0.01, "mm": 0.001}.get(unit.rstrip("s")):
+        return factor
+    axes = raster.crs.axis_info
+    if len(axes) == 3:
+        return axes[2].unit_conversion_factor
+    if raster.crs.is_projected and axes[0].unit_conversion_factor != 1:
+        raise InputError(
+
+                "it is laid out in feet and does not say what its heights are in. "
+                "Set <key>.vertical_unit to feet or metres."
+
+        )
+    return 1
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """The DEM and the two grids that follow from it."""
+
+    raster: Raster
+    metres_per_unit: float
+    whole: Grid
+    """All of the DEM: flow is routed here."""
+    grid: Grid
+    """The analysis grid: the part of `whole` around the study area."""
+    study_area: shapely.Geometry | None
+
+    def glance(self, grid: Grid) -> np.ndarray:
+        """Heights on a coarse grid, refused if they cannot be heights."""
+        heights = self.raster.glance(grid) * self.metres_per_unit
+        if np.isnan(heights).all():
+            raise InputError(
+                "it has no heights in the mapped area. Check <key>.band, <key>.nodata and study_area."
+            )
+        low, high = np.nanmin(heights), np.nanmax(heights)
+        if low < EARTH_M[0] or high > EARTH_M[1]:
+            raise InputError(
+                f"its heights run from {low:g} to {high:g} m. Set <key>.vertical_unit if they are in feet, "
+                "or <key>.nodata if one of these values means unknown."
+            )
+        if low == high:
+            raise InputError(f"every height is {low:g} m. Check the file and <key>.band.")
+        return heights
+
+
+def open_terrain(dem: Dem, resolution: float | None, study_area: Source | None) -> Terrain:
+    with blame("dem", dem.shown):
+        raster = Raster(dem, "surface")
+        whole, factor = metric_grid(raster.grid, resolution), _metres_per_unit(raster, dem)
+    if study_area is None:
+        return Terrain(raster, factor, whole, whole, None)
+    from landslip.inputs.vectors import read_area  # Most studies have none, and are spared the import.
+
+    with blame("study_area", study_area.shown):
+        area = read_area(study_area, whole)
+    return Terrain(raster, factor, whole, whole.part(whole.covering(area.bounds)), area)
+
+
+def fill_voids(elevation: np.ndarray, max_cells: int) -> tuple[int, int]:
+    """Fill enclosed voids in place with the smoothest surface through their rims. Gives the voids and cells filled."""
+    void = np.isnan(elevation)
+    if not (max_cells and void.any()):
+        return 0, 0
+    from scipy import ndimage, sparse
+    from scipy.sparse.linalg import spsolve
+
+    labels, _ = ndimage.label(void)
+    sizes = np.bincount(labels[void])
+    small = (sizes > 0) & (sizes <= max_cells)
+    small[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False
+    chosen = np.flatnonzero(small[labels])
+    owners = labels.ravel()[chosen]
+    del labels, void
+    batches = (np.cumsum(sizes * small) // 200_000)[owners]
+    flat, width = elevation.reshape(-1), elevation.shape[1]
+    for batch in np.unique(batches):
+        # Laplace's equation: each filled cell is the mean of its four neighbours.
+        unknown = chosen[batches == batch]
+        around = unknown[:, None] + np.array([-width, -1, 1, width])
+        heights = flat[around].astype(np.float64)
+        rows, sides = np.nonzero(np.isnan(heights))
+        links = (np.ones(len(rows)), (rows, np.searchsorted(unknown, around[rows, sides])))
+        system = 4 * sparse.eye_array(len(unknown)) - sparse.csc_array(links, shape=(len(unknown),) * 2)
+        flat[unknown] = spsolve(system.tocsc(), np.nansum(heights, axis=1))
+    return int(small.sum()), len(chosen)

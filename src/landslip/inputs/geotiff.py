@@ -1,0 +1,124 @@
+"""The workflow's own rasters, and working through them block by block."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import rasterio
+import rasterio.shutil
+from rasterio.io import DatasetWriter
+from rasterio.windows import Window
+
+from landslip.inputs.grid import BLOCK, Grid
+from landslip.progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int, title: str
+) -> Iterator[tuple[Item, Result]]:
+    """Each item with its result, in order. Only a few results exist at once, so memory stays bounded."""
+    items = list(items)
+    with ThreadPoolExecutor(threads) as pool:
+        waiting = iter(items)
+        running: deque[Future[Result]] = deque()
+        for item in progress(items, title):
+            while len(running) <= threads and (upcoming := next(waiting, None)) is not None:
+                running.append(pool.submit(work, upcoming))
+            yield item, running.popleft().result()
+
+
+def create(path: Path, grid: Grid, dtype: str = "float32", threads: int = 1) -> DatasetWriter:
+    """Open a tiled GeoTIFF for writing. Nodata is NaN in floats and 0 in whole numbers."""
+    return rasterio.open(
+        path,
+        "w",
+        driver="GTiff",
+        width=grid.width,
+        height=grid.height,
+        count=1,
+        dtype=dtype,
+        crs=grid.crs,
+        transform=grid.transform,
+        nodata=np.nan if np.dtype(dtype).kind == "f" else 0,
+        tiled=True,
+        blockxsize=BLOCK,
+        blockysize=BLOCK,
+        compress="zstd",  # Several times quicker than deflate, both ways.
+        zstd_level=1,
+        num_threads=threads,
+        bigtiff="if_safer",
+    )
+
+
+@contextmanager
+def create_map(path: Path, grid: Grid, dtype: str = "float32", threads: int = 1) -> Iterator[DatasetWriter]:
+    """Open a final map for writing. It ends up cloud-optimised, in the compression that every GIS reads."""
+    draft = path.with_suffix(".draft.tif")
+    try:
+        with create(draft, grid, dtype, threads) as raster:
+            yield raster
+        resampling = "average" if np.dtype(dtype).kind == "f" else "nearest"
+        rasterio.shutil.copy(
+            draft, path, driver="COG", compress="deflate", level=1, resampling=resampling, num_threads=threads
+        )
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write(
+    path: Path, grid: Grid, values: np.ndarray, threads: int = 1, tags: dict[str, object] | None = None
+) -> None:
+    with create(path, grid, values.dtype.name, threads) as raster:
+        raster.update_tags(**tags or {})
+        for strip in grid.strips():
+            raster.write(values[strip.toslices()], 1, window=strip)
+
+
+def read(path: Path, window: Window | None = None, halo: int = 0) -> np.ndarray:
+    """A window, and so many cells around it. Cells beyond the raster are nodata."""
+    with rasterio.open(path) as raster:
+        if window is None or not halo:
+            return raster.read(1, window=window)
+        top, left = window.row_off - halo, window.col_off - halo
+        grown = Window(left, top, window.width + 2 * halo, window.height + 2 * halo)
+        inside = grown.intersection(Window(0, 0, raster.width, raster.height))
+        values = np.full((grown.height, grown.width), raster.nodata, raster.dtypes[0])
+        place = Window(inside.col_off - left, inside.row_off - top, inside.width, inside.height)
+        values[place.toslices()] = raster.read(1, window=inside)
+        return values
+
+
+def tags(path: Path) -> dict[str, str]:
+    with rasterio.open(path) as raster:
+        return raster.tags()
+
+
+def read_coarse(path: Path, cells: int) -> tuple[np.ndarray, Grid]:
+    """A raster thinned to about so many cells, for pictures."""
+    grid = Grid.of(path).coarsened(cells)
+    with rasterio.open(path) as raster:
+        return raster.read(1, out_shape=grid.shape), grid
+
+
+def read_cells(paths: list[Path], index: np.ndarray, threads: int = 1) -> np.ndarray:
+    """The values of rasters on one grid at the numbered cells: (cells, rasters)."""
+    grid = Grid.of(paths[0])
+    rows, columns = np.divmod(index, grid.width)
+
+    def pick(block: Window) -> tuple[np.ndarray, np.ndarray]:
+        row, column = rows - block.row_off, columns - block.col_off
+        chosen = np.flatnonzero((row >= 0) & (row < block.height) & (column >= 0) & (column < block.width))
+        found = [read(path, block)[row[chosen], column[chosen]] for path in paths if len(chosen)]
+        return chosen, np.transpose(found).reshape(len(chosen), len(paths))
+
+    values = np.full((len(index), len(paths)), np.nan, np.float32)
+    for _, (chosen, found) in in_parallel(pick, grid.blocks(BLOCK, 8 * BLOCK), threads, "Reading samples"):
+        values[chosen] = found
+    return values

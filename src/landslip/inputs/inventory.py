@@ -1,0 +1,149 @@
+"""Landslides from one or several files, each once, and the ground that was searched for them."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from landslip.config.sources import Inventory, Source
+from landslip.errors import InputError, blame
+from landslip.inputs import cells
+from landslip.inputs.grid import Grid
+from landslip.inputs.vectors import no_overlap, read_area, read_features
+
+MIN_LANDSLIDES = 10
+SAME_PLACE_M = 30
+"""Records from two files this close together, unless both are polygons, are taken for one landslide."""
+
+
+def _read(source: Inventory, grid: Grid) -> gpd.GeoDataFrame:
+    shapes = read_features(source, grid)
+    year = cells.years(shapes, cells.column(shapes, source.date, "date")) if source.date else np.nan
+    records = gpd.GeoDataFrame(
+        {"file": source.shown, "row": shapes.index, "year": year},
+        geometry=shapes.geometry.to_numpy(),
+        crs=grid.crs,
+    )
+    if records.geometry.notna().any() and not records.intersects(shapely.box(*grid.bounds)).any():
+        raise InputError(no_overlap(tuple(records.total_bounds), grid))
+    # A multipolygon is one landslide in several pieces, unless it is the whole inventory dissolved.
+    many = (records.geom_type == "MultiPoint") | (len(records) == 1)
+    return pd.concat([records[~many], records[many].explode()], ignore_index=True)
+
+
+def _duplicates(records: gpd.GeoDataFrame) -> np.ndarray:
+    """Which records repeat an earlier one: exactly within a file, or nearly across files."""
+    shapes, files = records.geometry.to_numpy(), records["source"].to_numpy()
+    repeated = pd.Series(shapely.to_wkb(shapely.normalize(shapes))).duplicated().to_numpy(copy=True)
+    if len(set(files)) <= 1:
+        return repeated
+    first, second = shapely.STRtree(shapes).query(shapes, "dwithin", SAME_PLACE_M)
+    year = records["year"].to_numpy()
+    keep = (first < second) & (files[first] != files[second]) & ~(np.abs(year[first] - year[second]) >= 1)
+    first, second = first[keep], second[keep]
+    a, b = shapes[first], shapes[second]
+    both_polygons = (shapely.area(a) > 0) & (shapely.area(b) > 0)
+    shared = shapely.area(shapely.intersection(a, b))
+    alike = ~both_polygons | (shared > 0.5 * shapely.area(shapely.union(a, b)))
+    matched = set()
+    for pair in np.lexsort((-shared, shapely.distance(a, b))):
+        # A landslide accounts for at most one record of each other file.
+        claim = first[pair], files[second[pair]]
+        if alike[pair] and claim not in matched and not repeated[first[pair]]:
+            matched.add(claim)
+            repeated[second[pair]] = True
+    return repeated
+
+
+def read_landslides(
+    sources: list[Inventory], grid: Grid, key: str = "inventory", known: gpd.GeoDataFrame | None = None
+) -> gpd.GeoDataFrame:
+    """Every record, with `file`, `row`, `year` and, if it is unusable, the reason in `dropped`.
+
+    They are ordered by their geometry alone, so that formats and row orders give the same results.
+    Those that repeat a `known` landslide are dropped.
+    """
+    parts = [
+        gpd.GeoDataFrame(
+            {"file": [], "row": np.empty(0, int), "year": [], "source": []}, geometry=[], crs=grid.crs
+        )
+    ] * (not sources)
+    for number, source in enumerate(sources):
+        with blame(f"{key}[{number}]" if len(sources) > 1 else key, source.shown):
+            parts.append(_read(source, grid).assign(source=number))
+    records = pd.concat(parts, ignore_index=True)
+    shapes = records.geometry.to_numpy()
+    west, south, east, north = shapely.bounds(shapes).T
+    order = np.lexsort(
+        (records["year"], shapely.length(shapes), east, south, west, north, -shapely.get_dimensions(shapes))
+    )
+    records = records.iloc[order].reset_index(drop=True).assign(dropped="")
+    drop(records, records.geometry.isna().to_numpy(), "no geometry")
+    drop(records, _duplicates(records), "duplicate")
+    if known is not None:
+        together = pd.concat([known[known["dropped"] == ""].assign(source=-1), records], ignore_index=True)
+        drop(records, _duplicates(together)[-len(records) :], "already in the first inventory")
+    drop(records, ~records.intersects(shapely.box(*grid.bounds)).to_numpy(), "outside the mapped area")
+    return records.drop(columns="source")
+
+
+def drop(records: pd.DataFrame, which: np.ndarray, reason: str) -> None:
+    """Give a reason to those of the chosen records that have none yet."""
+    records.loc[which & (records["dropped"] == "").to_numpy(), "dropped"] = reason
+
+
+def tally(records: pd.DataFrame) -> str:
+    reasons = records["dropped"][records["dropped"] != ""].value_counts()
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+    return f"{(records['dropped'] == '').sum():,} kept, {reasons.sum():,} dropped" + f" ({dropped})" * bool(
+        dropped
+    )
+
+
+def require_enough(records: pd.DataFrame) -> None:
+    if (kept := (records["dropped"] == "").sum()) < MIN_LANDSLIDES:
+        raise InputError(
+            f"inventory: only {kept} landslides can be used, and a model needs at least {MIN_LANDSLIDES}: "
+            f"{tally(records)}. Add landslides, or widen the area or `where`."
+        )
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The ground that gives samples."""
+
+    area: shapely.Geometry
+    origin: str
+
+
+def survey(
+    records: gpd.GeoDataFrame, grid: Grid, surveyed_area: Source | None, exclude: Source | None
+) -> Survey:
+    """The surveyed ground. Records outside it are marked as dropped."""
+    extent = shapely.box(*grid.bounds)
+    if surveyed_area:
+        with blame("surveyed_area", surveyed_area.shown):
+            area, origin = read_area(surveyed_area, grid), "as given"
+    elif records.empty:
+        area, origin = extent, "all of the mapped area, as there is no inventory"
+    else:
+        shapes = records.geometry[records["dropped"].isin(["", "outside the mapped area"])].to_numpy()
+        near = shapes[shapely.dwithin(shapes, extent, sqrt(extent.area))]
+        hull = shapely.convex_hull(shapely.GeometryCollection(list(near)))
+        # Half the mean spacing: about how far a survey reaches beyond its outermost find.
+        margin = round(max(sqrt(hull.area / max(len(near), 1)) / 2, 3 * grid.cell_size))
+        area = hull.buffer(margin)
+        origin = (
+            f"no surveyed_area is given, so this is the inventory's convex hull, buffered by {margin:,} m"
+        )
+    shapely.prepare(area)
+    drop(records, ~shapely.intersects(area, records.geometry.to_numpy()), "outside the surveyed area")
+    if exclude:
+        with blame("sampling.exclude", exclude.shown):
+            area = area.difference(read_area(exclude, grid, must_overlap=False))
+        shapely.prepare(area)
+        drop(records, ~shapely.intersects(area, records.geometry.to_numpy()), "in an excluded area")
+    return Survey(area.intersection(extent), origin)

@@ -1,0 +1,162 @@
+"""CSV and Excel files as people save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from pathlib import Path
+from zipfile import BadZipFile
+
+import pandas as pd
+from charset_normalizer import from_path
+
+from landslip.config.base import suggest
+from landslip.config.sources import Source
+from landslip.errors import InputError
+from landslip.inputs import cells
+
+WORKBOOKS = {".xlsx", ".xlsm"}
+TABLES = WORKBOOKS | {".csv", ".tsv", ".txt"}
+COORDINATES = [
+    ({"x", "xcoord", "pointx", "coordx", "utmx"}, {"y", "ycoord", "pointy", "coordy", "utmy"}, None),
+    ({"easting", "east", "utme"}, {"northing", "north", "utmn"}, None),
+    ({"lon", "long", "lng", "longitude", "longitud"}, {"lat", "latitude", "latitud"}, "EPSG:4326"),
+]
+
+Rows = list[list[object]]
+
+
+def _filled(row: list[object]) -> int:
+    return sum(cell is not None for cell in row)
+
+
+def _is_number(cell: object) -> bool:
+    return not isinstance(cell, str) or bool(re.fullmatch(r"[-+\u2212]?[\d.,\s]+([eE][-+]?\d+)?", cell))
+
+
+def _header(rows: Rows) -> int:
+    """The header is the last row of words alone above the first that holds numbers, or else the fullest."""
+    top = rows[:200]
+    widest = max(map(_filled, top))
+    full = [i for i, row in enumerate(top) if _filled(row) * 2 > widest and _filled(row) >= min(widest, 2)]
+    words = [
+        i for i in full if sum(_is_number(cell) for cell in top[i] if cell is not None) * 2 < _filled(top[i])
+    ]
+    first_data = next((i for i in full if i not in words and words and i > words[0]), len(top))
+    candidates = [i for i in words if i < first_data] or full
+    return max(candidates, key=lambda i: (_filled(top[i]), -i))
+
+
+def _text_rows(path: Path, encoding: str | None) -> tuple[Rows, str]:
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    content = str(from_path(path, cp_isolation=encodings, threshold=1).best() or "").lstrip("\ufeff")
+
+    def split(delimiter: str, text: str) -> Rows:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        return [[cell.strip() or None for cell in row] for row in reader]
+
+    def fit(delimiter: str) -> int:
+        """How many of the first lines it cuts into the commonest number of cells, if it cuts them at all."""
+        widths = Counter(len(row) for row in split(delimiter, content[:50_000]) if _filled(row) > 1)
+        return max(widths.values(), default=0)
+
+    # Commas also stand inside numbers, and spaces inside names, so they come last among equals.
+    delimiter = max("\t;|,", key=fit)
+    if not fit(delimiter):
+        delimiter = " "
+    return split(delimiter, content), delimiter
+
+
+def _sheet_rows(path: Path, sheet: str | None) -> Rows:
+    sheets = pd.read_excel(
+        path, sheet_name=None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+    )
+    used = {name: table for name, table in sheets.items() if table.shape[0] > 1 and table.shape[1] > 1}
+    if sheet is None and len(used) > 1:
+        raise InputError(f"it has several sheets. Set <key>.layer to one of: {', '.join(used)}.")
+    if sheet is not None and sheet not in sheets:
+        raise InputError(f"it has no sheet '{sheet}' (<key>.layer). {suggest(sheet, sheets)}")
+    table = sheets[sheet] if sheet else next(iter(used.values()), pd.DataFrame())
+    return [
+        [(cell.strip() or None) if isinstance(cell, str) else cell for cell in row]
+        for row in table.to_numpy()
+    ]
+
+
+def read_table(path: Path, source: Source) -> pd.DataFrame:
+    """The cells as written, indexed by their row in the file. `cells` turns them into values."""
+    try:
+        if path.suffix.lower() in WORKBOOKS:
+            rows, delimiter = _sheet_rows(path, source.layer), ""
+        else:
+            rows, delimiter = _text_rows(path, source.encoding)
+    except (csv.Error, BadZipFile) as error:
+        raise InputError(f"it is truncated, damaged or not a table ({error}). Save it again.") from None
+    if sum(map(bool, map(_filled, rows))) < 2:
+        raise InputError("it has no rows of data.")
+    start = _header(rows)
+    header = [cells.text(name) for name in rows[start]]
+    body = {}
+    for number, row in enumerate(rows[start + 1 :], start + 2):
+        first = next((cells.text(cell) for cell in row if cell is not None), "")
+        is_note = (
+            _filled(row) == 1 and _filled(rows[start]) > 2 and not _is_number(first)
+        ) or first.startswith("# ")
+        if (
+            not first
+            or is_note
+            or row == rows[start]
+            or cells.plain(first) in {"total", "totals", "grandtotal", "sum"}
+        ):
+            continue
+        if _filled(row[len(header) :]):
+            raise InputError(
+                f"row {number} has more cells than the header. Quote any cell that holds '{delimiter}'."
+            )
+        body[number] = row[: len(header)] + [None] * (len(header) - len(row))
+    table = pd.DataFrame.from_dict(body, orient="index", dtype=object, columns=range(len(header)))
+    table.columns = pd.Index(header)
+    table = table.loc[:, table.columns != ""]
+    if table.columns.has_duplicates:
+        raise InputError(
+            f"two columns are named '{table.columns[table.columns.duplicated()][0]}'. Rename one."
+        )
+    table.attrs["decimal"] = ".," if delimiter == ";" else "."
+    return table
+
+
+def coordinate_columns(table: pd.DataFrame, source: Source) -> tuple[str, str, str | None] | None:
+    """The columns of x and y, and the CRS that their names imply."""
+    if source.x or source.y:
+        if not (source.x and source.y):
+            raise InputError("set both <key>.x and <key>.y.")
+        x, y = cells.column(table, source.x, "x"), cells.column(table, source.y, "y")
+        longitudes, latitudes, crs = COORDINATES[-1]
+        return x, y, crs if {cells.plain(x), cells.plain(y)} <= longitudes | latitudes else None
+    # With no CRS in the config only longitude and latitude can be placed, so they come first.
+    in_degrees = source.crs is None or "4326" in source.crs
+    for x_names, y_names, crs in COORDINATES[::-1] if in_degrees else COORDINATES:
+        xs, ys = (
+            [name for name in table.columns if cells.plain(name) in names] for names in (x_names, y_names)
+        )
+        if xs and ys:
+            if len(xs) + len(ys) > 2:
+                raise InputError(
+                    f"any of {', '.join(xs + ys)} could be the coordinates. Set <key>.x and <key>.y."
+                )
+            return xs[0], ys[0], crs
+    return None
+
+
+def select(table: pd.DataFrame, where: dict[str, list[str]]) -> pd.DataFrame:
+    """The rows with the wanted values. A value that no row has is taken for a slip."""
+    keep = pd.Series(True, table.index)
+    for name, wanted in where.items():
+        values = table[cells.column(table, name, "where")]
+        found = values.map(cells.canonical)
+        for value in wanted:
+            if not (found == cells.canonical(value)).any():
+                known = sorted(set(values.map(cells.text)) - {""})
+                raise InputError(f"no row has {name} = '{value}' (<key>.where). {suggest(value, known)}")
+        keep &= found.isin([cells.canonical(value) for value in wanted])
+    return table[keep.to_numpy()]

@@ -1,0 +1,201 @@
+"""Features from any vector file, table of coordinates or 0/1 raster."""
+
+import warnings
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio
+import shapely
+from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
+from rasterio import features
+
+from landslip.config.base import suggest
+from landslip.config.sources import Source
+from landslip.errors import InputError
+from landslip.inputs import cells
+from landslip.inputs.crs import settle
+from landslip.inputs.grid import Grid
+from landslip.inputs.rasters import Raster, is_raster, require
+from landslip.inputs.tables import TABLES, coordinate_columns, read_table, select
+
+SHAPEFILE_PARTS = {".dbf", ".shx", ".prj", ".cpg"}
+
+
+def _table_points(path: Path, source: Source) -> gpd.GeoDataFrame:
+    table = read_table(path, source)
+    if not (found := coordinate_columns(table, source)):
+        raise InputError(
+            f"its coordinates were not found. Set <key>.x and <key>.y to two of: {', '.join(table.columns)}."
+        )
+    x, y = (cells.numbers(table, name, source.decimal) for name in found[:2])
+    # Spreadsheets turn missing coordinates into zeros.
+    points = np.where(np.isnan(x + y) | ((x == 0) & (y == 0)), None, shapely.points(x, y))
+    shapes = gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=points, crs=found[2])
+    shapes.attrs = table.attrs
+    return shapes
+
+
+def _patches(source: Source) -> gpd.GeoDataFrame:
+    raster = Raster(source, "classes")
+    marked = np.zeros(raster.grid.shape, bool)
+    for strip in raster.grid.strips():
+        values = raster.read(raster.grid.part(strip))
+        if (other := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
+            raise InputError(
+
+                    f"a raster of features holds only 0 and 1, but this has {other[0]:g}. "
+                    "Set <key>.nodata if that means none."
+
+            )
+        marked[strip.toslices()] = values == 1
+    outlines = features.shapes(marked.view(np.uint8), marked, 8, raster.grid.transform)
+    return gpd.GeoDataFrame(
+        geometry=[shapely.geometry.shape(outline) for outline, _ in outlines], crs=raster.grid.crs
+    )
+
+
+def _vector_file(path: Path, source: Source) -> gpd.GeoDataFrame:
+    address = str(path)
+    if path.suffix.lower() == ".zip":
+        with ZipFile(path) as archive:
+            members = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
+        if folders := {name.rpartition("/")[0] for name in members if name.lower().endswith(".shp")}:
+            if len(folders) > 1:
+                raise InputError("it holds shapefiles in several folders. Unzip it and name one.")
+            address = f"/vsizip/{path.resolve()}/{folders.pop()}"
+    layers = [name for name, kind in pyogrio.list_layers(address) if kind]
+    if source.layer is not None and source.layer not in layers:
+        raise InputError(f"it has no layer '{source.layer}' (<key>.layer). {suggest(source.layer, layers)}")
+    # A KML's folders are layers to GDAL, but one map to its maker.
+    if source.layer is None and len(layers) > 1 and path.suffix.lower() not in {".kml", ".kmz"}:
+        raise InputError(f"it has several layers. Set <key>.layer to one of: {', '.join(layers)}.")
+    if not layers:
+        raise InputError("it has no features.")
+    if path.suffix.lower() == ".shp":
+        with path.open("rb") as file:
+            declared = int.from_bytes(file.read(28)[24:], "big") * 2
+        if path.stat().st_size < declared:  # GDAL would give the lost features as empty ones.
+            raise InputError(
+                f"it is truncated: {path.stat().st_size:,} of {declared:,} bytes. Copy it again."
+            )
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # GDAL remarks on rings and measures that are mended below.
+        chosen = [source.layer] if source.layer else layers
+        parts = [
+            pyogrio.read_dataframe(address, layer=name, force_2d=True, on_invalid="fix") for name in chosen
+        ]
+    shapes = pd.concat(parts, ignore_index=True)
+    shapes.index += 1
+    return shapes
+
+
+def _mend(geometries: np.ndarray) -> np.ndarray:
+    """Valid geometries, each of one dimension; None where nothing is left."""
+    geometries = geometries.copy()
+    invalid = ~shapely.is_valid(geometries) & ~shapely.is_missing(geometries)
+    geometries[invalid] = shapely.make_valid(geometries[invalid], method="structure")
+    for i in np.flatnonzero(shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION):
+        parts = shapely.get_parts(geometries[i])
+        geometries[i] = shapely.union_all(
+            parts[shapely.get_dimensions(parts) == shapely.get_dimensions(geometries[i])]
+        )
+    geometries[shapely.is_empty(geometries)] = None
+    return geometries
+
+
+def _read_file(path: Path, source: Source, grid: Grid | None) -> gpd.GeoDataFrame:
+    if is_raster(source):
+        shapes = _patches(source)
+    elif path.suffix.lower() in TABLES:
+        shapes = _table_points(require(path), source)
+    else:
+        try:
+            shapes = _vector_file(require(path), source)
+        except (DataSourceError, DataLayerError, FeatureError, BadZipFile) as error:
+            raise InputError(f"it is truncated, damaged or in an unknown format ({error})") from None
+    shapes = select(shapes, source.where)
+    placed = shapes.geometry[~(shapes.geometry.isna() | shapes.geometry.is_empty)]
+    if placed.empty:
+        raise InputError("it has no features.")
+    # A few mistyped coordinates are dropped later, and must not condemn the CRS.
+    edges = placed.bounds.to_numpy()
+    west, south = np.quantile(edges[:, :2], 0.05, axis=0, method="nearest")
+    east, north = np.quantile(edges[:, 2:], 0.95, axis=0, method="nearest")
+    shapes = shapes.set_crs(
+        settle(shapes.crs, source.crs, (west, south, east, north)).to_2d(), allow_override=True
+    )
+    if grid is None:
+        return shapes
+    extent = shapely.box(*grid.bounds)
+    moved = shapes.geometry
+    if not shapes.crs.equals(grid.crs, ignore_axis_order=True):
+        # Long straight edges bend when they are reprojected.
+        moved = moved.segmentize(0.01 if shapes.crs.is_geographic else 1000).to_crs(grid.crs)
+    if not shapely.intersects(shapely.envelope(moved.to_numpy()), extent).any():
+        swapped = shapes.geometry.transform(lambda xy: xy[:, ::-1]).to_crs(grid.crs)
+        if shapely.intersects(shapely.envelope(swapped.to_numpy()), extent).any():
+            axes = "latitude and longitude" if shapes.crs.is_geographic else "x and y"
+            raise InputError(
+                f"{axes} seem swapped: it falls on the DEM only when they are exchanged. Exchange them."
+            )
+    geometries = moved.to_numpy().copy()
+    geometries[~np.isfinite(shapely.bounds(geometries)).all(axis=1)] = None
+    # Millimetres: the same feature from another format or CRS then covers the same cells.
+    geometries = _mend(shapely.transform(geometries, lambda xy: xy.round(3)))
+    return shapes.set_geometry(gpd.GeoSeries(geometries, shapes.index, crs=grid.crs))
+
+
+def read_features(source: Source, grid: Grid | None) -> gpd.GeoDataFrame:
+    """Valid 2D features in the grid's CRS, indexed by their row in the file. Empty ones are kept as None."""
+    files = [path for path in source.files() if path.suffix.lower() not in SHAPEFILE_PARTS] or source.files()
+    parts = [_read_file(path, source, grid) for path in (files[:1] if is_raster(source) else files)]
+    return parts[0] if len(parts) == 1 else pd.concat(parts)
+
+
+def read_area(source: Source, grid: Grid, must_overlap: bool = True) -> shapely.Geometry:
+    """The polygons of a file as one."""
+    geometries = read_features(source, grid).geometry.to_numpy()
+    polygons = geometries[shapely.get_dimensions(geometries) == 2]
+    if not len(polygons):
+        raise InputError("it has no polygons, and an area needs them.")
+    area = shapely.union_all(polygons)
+    if must_overlap and not area.intersection(shapely.box(*grid.bounds)).area:
+        raise InputError(no_overlap(area.bounds, grid))
+    return area
+
+
+def no_overlap(bounds: tuple[float, ...], grid: Grid) -> str:
+    gap = shapely.box(*bounds).distance(shapely.box(*grid.bounds))
+    away = f": it lies {gap / 1000:,.1f} km away" if gap > 0 else ""
+    return f"it does not overlap the mapped area{away}. Check the file and <key>.crs."
+
+
+class Burner:
+    """Draws geometries on any part of a grid. Later ones lie on top."""
+
+    def __init__(
+        self, geometries: np.ndarray, values: np.ndarray | None = None, all_touched: bool = False
+    ) -> None:
+        self._parts, owner = shapely.get_parts(geometries, return_index=True)
+        self._values = np.ones(len(owner), np.uint8) if values is None else values[owner]
+        self._tree, self._all_touched = shapely.STRtree(self._parts), all_touched
+
+    def __call__(self, grid: Grid) -> np.ndarray:
+        """Where there is no geometry the result is NaN for float values, and else 0."""
+        dtype = self._values.dtype
+        result = np.full(grid.shape, np.nan if dtype.kind == "f" else 0, dtype)
+        near = np.sort(self._tree.query(shapely.box(*grid.bounds)))
+        if len(near):
+            shapes = zip(self._parts[near], self._values[near].tolist(), strict=True)
+            features.rasterize(shapes, out=result, transform=grid.transform, all_touched=self._all_touched)
+        return result
+
+
+def write_features(shapes: gpd.GeoDataFrame, path: Path, layer: str = "units") -> None:
+    """A GeoPackage that older GIS versions open without a warning, with the same bytes for the same content."""
+    pyogrio.set_gdal_config_options({"OGR_CURRENT_DATE": "2000-01-01T00:00:00.000Z"})
+    pyogrio.write_dataframe(shapes, path, layer, "GPKG", dataset_options={"VERSION": "1.2"})

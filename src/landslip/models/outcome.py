@@ -1,0 +1,80 @@
+"""What training leaves for validation: each fold's sides, and its model's score on every row."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import numpy as np
+
+from landslip.models.predictor import Predictor
+from landslip.samples.folds import Fold
+
+
+@dataclass(frozen=True)
+class Outcome:
+    folds: list[Fold]
+    scores: np.ndarray
+    """(folds, rows of the sample table)."""
+    final: np.ndarray
+    """The scores of the delivered model, which saw every sample."""
+    headline: str | None
+    """The scheme that judges this model; None if no fold could be scored."""
+
+    def of(self, scheme: str | None) -> list[tuple[Fold, np.ndarray]]:
+        return [
+            (fold, scores)
+            for fold, scores in zip(self.folds, self.scores, strict=True)
+            if fold.scheme == scheme
+        ]
+
+    def held_out(self) -> np.ndarray:
+        """Each row's score from the headline fold that held it out; NaN if none did."""
+        pooled = np.full(len(self.final), np.nan, np.float32)
+        for fold, scores in self.of(self.headline):
+            pooled[fold.test] = scores[fold.test]
+        return pooled
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            np.savez(
+                file,
+                schemes=np.array([fold.scheme for fold in self.folds], str),
+                numbers=[fold.number for fold in self.folds],
+                train=[fold.train for fold in self.folds],
+                test=[fold.test for fold in self.folds],
+                scores=self.scores,
+                final=self.final,
+                headline=self.headline or "",
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as saved:
+            columns = saved["schemes"].tolist(), saved["numbers"].tolist(), saved["train"], saved["test"]
+            return cls(
+                [Fold(*fold) for fold in zip(*columns, strict=True)],
+                saved["scores"],
+                saved["final"],
+                str(saved["headline"]) or None,
+            )
+
+
+def headline_scheme(folds: list[Fold]) -> str | None:
+    """Spatial folds; without coordinates, random ones; without folds, the split."""
+    present = {fold.scheme for fold in folds}
+    return next((scheme for scheme in ("spatial_kfold", "random_kfold", "split") if scheme in present), None)
+
+
+def save_predictors(predictors: dict[str, Predictor], path: Path) -> None:
+    """Several folds' models, by name, in one file."""
+    with zipfile.ZipFile(path, "w") as archive, TemporaryDirectory() as folder:
+        for name, predictor in predictors.items():
+            predictor.save(Path(folder, name))
+            archive.writestr(zipfile.ZipInfo(name), Path(folder, name).read_bytes())
+
+
+def load_predictors(path: Path) -> dict[str, Predictor]:
+    with zipfile.ZipFile(path) as archive, TemporaryDirectory() as folder:
+        return {name: Predictor.load(archive.extract(name, folder)) for name in archive.namelist()}

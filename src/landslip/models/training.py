@@ -1,0 +1,94 @@
+"""Fitting one model to one side of a fold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from landslip.config.models import ModelSettings
+from landslip.config.stages import ValidationSettings
+from landslip.errors import InputError
+from landslip.models.estimator import SusceptibilityModel
+from landslip.models.predictor import Predictor
+from landslip.models.scorers.held import Held
+from landslip.samples.folds import Fold, all_folds, k_folds
+from landslip.samples.table import Role, Rows, SampleTable
+from landslip.weighting.context import Weighting
+
+
+@dataclass(frozen=True)
+class Trainer:
+    table: SampleTable
+    settings: ModelSettings
+    validation: ValidationSettings
+    weighting: Weighting | None = None
+    max_vif: float | None = None
+    hold_constant: tuple[str, ...] = ()
+    seed: int = 0
+
+    def folds(self) -> list[Fold]:
+        return all_folds(
+            self.table, self.validation, 0 if self.settings.folds == 0 else self.validation.folds, self.seed
+        )
+
+    def rows(self, fold: Fold | None) -> Rows:
+        """The samples that a fold's model learns from; with no fold, all of them."""
+        samples = self.table.rows.role == Role.SAMPLE
+        return self.table.rows[samples if fold is None else samples & fold.train]
+
+    def fit(self, fold: Fold | None, threads: int = 1) -> SusceptibilityModel:
+        rows, weighting = self.rows(fold), self.weighting
+        if weighting and (fold or not len(rows)):
+            weighting = weighting.without_census()  # The census counts held-out landslides too.
+        if weighting and not len(rows):
+            judged = weighting.priorities.weights if weighting.priorities else ()
+            if unranked := [name for name in judged if name not in weighting.ranks]:
+                raise InputError(
+
+                        f"weighting.factors.{unranked[0]}.ranks is missing. With no inventory, "
+                        "AHP needs your ranks for each factor."
+
+                )
+        model = SusceptibilityModel(
+            self.settings, self.table.factors, weighting, self.max_vif, self.seed, threads
+        )
+        return model.fit(rows.values, rows.label, rows.balanced_weight(), self._inner_folds(rows, fold))
+
+    def _inner_folds(self, rows: Rows, fold: Fold | None) -> list[tuple[np.ndarray, np.ndarray]] | None:
+        """Of the outer fold's kind, and within its training rows."""
+        if not self.settings.tuning:
+            return None
+        scheme = fold.scheme if fold else "spatial_kfold"
+        is_random = scheme == "random_kfold" or (scheme == "split" and self.validation.split != "spatial")
+        kinds = (
+            ["random_kfold"]
+            if is_random or self.table.block_size is None
+            else ["spatial_kfold", "random_kfold"]
+        )
+        # Random ones serve where the training landslides fill too few blocks.
+        inner = next(
+            filter(
+                None, (k_folds(rows, kind, self.settings.tuning.inner_folds, self.seed) for kind in kinds)
+            ),
+            [],
+        )
+        return [(np.flatnonzero(each.train), np.flatnonzero(each.test)) for each in inner]
+
+    def predictor(self, model: SusceptibilityModel) -> Predictor:
+        """The model as it maps, and so as it is judged: with the factors to hold at their typical values."""
+        area = self.table.having(Role.AREA) if (self.table.rows.role == Role.AREA).any() else self.table.rows
+        held = {}
+        for column, factor in enumerate(self.table.factors):
+            if factor.name in self.hold_constant:
+                values, owner = np.unique(area.values[:, column], return_inverse=True)
+                weight = np.bincount(owner, area.weight)
+                typical = (
+                    weight.argmax()
+                    if factor.kind == "categorical"
+                    else np.searchsorted(weight.cumsum(), weight.sum() / 2)
+                )
+                held[column] = float(values[typical])
+        return (
+            replace(model.predictor_, scorer=Held(held, model.predictor_.scorer))
+            if held
+            else model.predictor_
+        )

@@ -1,0 +1,221 @@
+"""The job that samples grid cells."""
+
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from rasterio.windows import Window
+
+from landslip.config.sources import Inventory, Source
+from landslip.config.stages import SamplingSettings
+from landslip.errors import InputError, blame
+from landslip.factors.store import Stack, read_definition
+from landslip.inputs import geotiff
+from landslip.inputs.grid import BLOCK, Grid
+from landslip.inputs.inventory import MIN_LANDSLIDES, drop, read_landslides, require_enough, survey, tally
+from landslip.inputs.vectors import Burner, read_features
+from landslip.progress import log
+from landslip.samples.finish import finish, stable_wanted, with_blocks
+from landslip.samples.footprints import footprints, pick_cells, shared_groups
+from landslip.samples.lottery import Lottery
+from landslip.samples.table import Ground, Role, Rows, SampleTable
+from landslip.tabular import write_csv
+
+AREA_ROWS = 20_000
+
+
+def _survey_ground(
+    rasters: list[Path],
+    surveyed: shapely.Geometry,
+    slid: np.ndarray,
+    ground: Path,
+    area: Lottery,
+    stable: Lottery,
+    threads: int,
+) -> int:
+    """Write what each cell can stand for, enter it in the draws, and count the cells that can be mapped."""
+    grid, stack = Grid.of(rasters[0]), Stack(rasters)
+    within, touched = Burner(np.array([surveyed])), Burner(slid, all_touched=True)
+
+    def judge(block: Window) -> np.ndarray:
+        part, complete = grid.part(block), ~np.isnan(stack.read(block)).any(axis=0)
+        kind = np.where(touched(part), Ground.UNSTABLE, Ground.STABLE)
+        return (complete * np.where(within(part), kind, Ground.UNSURVEYED)).astype(np.uint8)
+
+    mapped = 0
+    with geotiff.create(ground, grid, "uint8") as raster:
+        for block, kind in geotiff.in_parallel(
+            judge, grid.blocks(BLOCK, 2 * BLOCK), threads, "Drawing samples"
+        ):
+            raster.write(kind, 1, window=block)
+            (top, bottom), (left, right) = block.toranges()
+            cells = np.arange(top, bottom)[:, None] * grid.width + np.arange(left, right)
+            area.enter(cells[kind >= Ground.UNSTABLE])
+            stable.enter(cells[kind == Ground.STABLE])
+            mapped += int(np.count_nonzero(kind))
+    return mapped
+
+
+def _locate(
+    records: gpd.GeoDataFrame, settings: SamplingSettings, elevation: Path, ground: Path
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The columns of the landslides' sampled cells, and of their representatives. Those with none are dropped."""
+    grid, kept = Grid.of(ground), records[records["dropped"] == ""]
+    shapes = kept.geometry.to_numpy()
+    owner, cell = footprints(shapes, grid)
+    height, kind = geotiff.read_cells([elevation, ground], cell).T
+    off_centre = np.hypot(
+        *(np.array(grid.centres(cell)) - shapely.get_coordinates(shapely.point_on_surface(shapes))[owner].T)
+    )
+    sampled, anchors = pick_cells(owner, cell, height, off_centre.round(2), kind >= Ground.UNSTABLE, settings)
+    lost = ~records.index.isin(kept.index[owner[anchors]])
+    beyond = records.index.isin(kept.index[owner[kind == Ground.UNSURVEYED]])
+    drop(records, lost & beyond, "its source lies outside the surveyed area")
+    drop(records, lost, "on cells without data")
+
+    # Ordered by cell, the rows no longer depend on how a file rounded its coordinates.
+    sampled, anchors = (which[np.argsort(cell[which], kind="stable")] for which in (sampled, anchors))
+    both = np.r_[sampled, anchors]
+    joined = shared_groups(owner[both], cell[both], len(kept))
+    group, year = np.full(len(kept), grid.cells), np.full(len(kept), np.nan)
+    np.minimum.at(group, joined[owner[anchors]], cell[anchors])
+    np.fmin.at(year, joined, kept["year"].to_numpy())
+
+    def columns(which: np.ndarray) -> dict[str, np.ndarray]:
+        own = owner[which]
+        return {
+            "place": cell[which],
+            "group": group[joined[own]],
+            "year": year[joined[own]],
+            "weight": 1 / np.bincount(own, minlength=1)[own],
+        }
+
+    return columns(sampled), columns(anchors)
+
+
+def _own_stable(source: Source, ground: Path, notes: list[str]) -> np.ndarray:
+    grid = Grid.of(ground)
+    with blame("sampling.stable_points", source.shown):
+        shapes = read_features(source, grid).geometry.dropna().explode().to_numpy()
+        cells = np.unique(grid.index(*shapely.get_coordinates(shapely.point_on_surface(shapes)).T))
+        cells = cells[geotiff.read_cells([ground], cells)[:, 0] == Ground.STABLE]
+        if len(cells) < MIN_LANDSLIDES:
+            raise InputError(
+                f"only {len(cells)} of its {len(shapes)} points lie on surveyed, stable ground. Add points."
+            )
+    if len(cells) < len(shapes):
+        notes.append(
+            f"{len(shapes) - len(cells):,} of the {len(shapes):,} stable points are dropped: they share a cell, "
+            "lie on or near a landslide, or lie outside the surveyed ground."
+        )
+    return cells
+
+
+def sample_cells(
+    rasters: list[Path],
+    mask: Path,
+    elevation: Path,
+    slope: Path,
+    inventory: list[Inventory],
+    second: Inventory | None,
+    surveyed_area: Source | None,
+    sampling: SamplingSettings,
+    block_size: float | None,
+    seed: int,
+    samples: Path,
+    listing: Path,
+    ground: Path,
+    landslides: Path,
+    threads: int,
+) -> None:
+    """Without an inventory the table holds only a sample of the area."""
+    grid, notes = Grid.of(elevation), list[str]()
+    records = read_landslides(inventory, grid)
+    surveyed = survey(records, grid, surveyed_area, sampling.exclude)
+    # Dropped landslides are no samples, but no stable ground either.
+    slid = records.geometry.dropna().to_numpy()
+    if sampling.min_distance:
+        slid = shapely.buffer(slid, sampling.min_distance / np.cos(np.pi / 32), quad_segs=8)
+    area, stable = Lottery(AREA_ROWS, seed, 0), Lottery(stable_wanted(len(records), sampling), seed, 1)
+    mapped = _survey_ground(rasters, surveyed.area, slid, ground, area, stable, threads)
+    sampled, anchors = _locate(records, sampling, elevation, ground)
+    count, cell_area = len(anchors["place"]), grid.cell_size**2
+    if inventory:
+        require_enough(records)
+        log.info("Landslides: %s.", tally(records))
+    elif not area.entered:
+        raise InputError("no cell has a value for every factor. Check where the layers have data.")
+
+    wanted = stable_wanted(count, sampling)
+    negatives = (
+        _own_stable(sampling.stable_points, ground, notes)
+        if sampling.stable_points
+        else stable.winners(wanted)
+    )
+    if inventory and len(negatives) < min(MIN_LANDSLIDES, wanted):
+        raise InputError(
+            f"only {len(negatives)} surveyed cells are stable. Lower sampling.min_distance, or widen surveyed_area."
+        )
+    if not sampling.stable_points and len(negatives) < min(wanted, count):
+        notes.append(
+
+                f"Only {len(negatives):,} stable cells are left for {count:,} landslides. "
+                "Lower sampling.min_distance, or widen surveyed_area."
+
+        )
+    probes = area.winners()
+    parts: list[tuple[Role, dict[str, Any]]] = [
+        (Role.LANDSLIDE, anchors | {"label": 1}),
+        (Role.SAMPLE, sampled | {"label": 1}),
+        (Role.SAMPLE, {"place": negatives}),
+        (Role.AREA, {"place": probes, "weight": area.entered * cell_area / len(probes)}),
+    ]
+    if second:
+        others = read_landslides([second], grid, "validation.inventory", known=records)
+        parts.append(
+            (Role.SECOND, {"place": _locate(others, sampling, elevation, ground)[1]["place"], "label": 1})
+        )
+        log.info("Second inventory: %s.", tally(others))
+        notes += [f"Of the second inventory, {tally(others)}."] * bool((others["dropped"] != "").any())
+    places = [np.asarray(columns["place"]) for _, columns in parts]
+    found = np.split(
+        geotiff.read_cells([*rasters, slope], np.concatenate(places), threads),
+        np.cumsum([len(p) for p in places]),
+    )
+    rows = [
+        Rows.of(
+            role,
+            values[:, :-1],
+            slope=values[:, -1],
+            size=cell_area,
+            x=grid.centres(place)[0],
+            y=grid.centres(place)[1],
+            **columns,
+        )
+        for (role, columns), place, values in zip(parts, places, found, strict=False)
+    ]
+    facts = {
+        **{key.lower(): float(value) for key, value in geotiff.tags(mask).items() if key != "AREA_OR_POINT"},
+        "cell_size_m": grid.cell_size,
+        "mapped_km2": mapped * cell_area / 1e6,
+        "surveyed_km2": area.entered * cell_area / 1e6,
+        "surveyed_origin": surveyed.origin,
+        "landslides": count,
+        "dropped": records["dropped"][records["dropped"] != ""].value_counts().to_dict(),
+    }
+    table = SampleTable(
+        list(map(read_definition, rasters)),
+        Rows.join(rows),
+        stable.entered / max(count, 1),
+        None,
+        facts,
+        notes,
+    )
+    finish(with_blocks(table, area.entered * cell_area, block_size, seed), "cells", samples, listing)
+    points = records.geometry.representative_point()
+    write_csv(
+        records.drop(columns="geometry").assign(x=points.x, y=points.y).sort_values(["file", "row"]),
+        landslides,
+    )

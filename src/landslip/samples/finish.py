@@ -1,0 +1,84 @@
+"""What every kind of sample table needs before it is used."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from landslip.config.stages import SamplingSettings
+from landslip.errors import InputError
+from landslip.progress import log
+from landslip.samples.blocks import block_numbers, choose_block_size
+from landslip.samples.table import Role, Rows, SampleTable, without_constants
+from landslip.tabular import write_csv
+
+FEWEST_STABLE = 2000
+"""Stable samples are free, and a few dozen describe the ground poorly."""
+
+
+def stable_wanted(landslides: int, settings: SamplingSettings) -> int:
+    if settings.negatives_per_landslide is None:
+        return max(landslides, FEWEST_STABLE) * bool(landslides)
+    return max(round(landslides * settings.negatives_per_landslide), 1) * bool(landslides)
+
+
+def with_blocks(table: SampleTable, area_m2: float, given: float | None, seed: int) -> SampleTable:
+    """Put each group in the block of its first row, choosing the block size unless it is given."""
+    rows, size = table.rows, given
+    facts: dict[str, float] = {}
+    if not rows.label.any():
+        return table
+    if size is None:
+        size, facts["clustering_range_m"] = choose_block_size(table.having(Role.SAMPLE), area_m2, seed)
+    _, first, owner = np.unique(rows.group, return_index=True, return_inverse=True)
+    block = block_numbers(rows.x[first], rows.y[first], size, seed)[owner]
+    facts["blocks"] = len(np.unique(block[rows.role == Role.SAMPLE]))
+    return replace(table, rows=replace(rows, block=block), block_size=size, facts=table.facts | facts)
+
+
+def _readable(table: SampleTable, samples: Rows) -> pd.DataFrame:
+    about = {"landslide": samples.label, "weight": samples.weight, "x": samples.x, "y": samples.y}
+    about |= {
+        "place": samples.place,
+        "group": samples.group,
+        "block": np.unique(samples.block, return_inverse=True)[1],
+    }
+    factors = {
+        factor.name: pd.Series(values).map(factor.categories) if factor.categories else values
+        for factor, values in zip(table.factors, samples.values.T, strict=True)
+    }
+    return pd.concat([pd.DataFrame(about), pd.DataFrame(factors)], axis=1)
+
+
+def finish(table: SampleTable, title: str, samples: Path, listing: Path) -> None:
+    """Drop constant factors, say what was drawn, and save the table for the models and for people."""
+    kept, notes = without_constants(table.factors, table.rows.values)
+    if not kept:
+        raise InputError(
+            f"every factor is constant on the sampled {title}, so there is nothing to learn from. Add factors."
+        )
+    drawn = table.having(Role.SAMPLE)
+    counts = {"landslide_samples": int(drawn.label.sum()), "stable_samples": int((drawn.label == 0).sum())}
+    table = replace(
+        table,
+        factors=[table.factors[column] for column in kept],
+        rows=replace(table.rows, values=table.rows.values[:, kept]),
+        facts=table.facts
+        | counts
+        | {"constant_factors": [f.name for i, f in enumerate(table.factors) if i not in kept]},
+        notes=table.notes + notes,
+    )
+    blocks = (
+        f", in {table.facts['blocks']} spatial blocks of {table.block_size:,g} m" if table.block_size else ""
+    )
+    log.info(
+        "Sampled %s landslide and %s stable %s%s.",
+        *(f"{count:,}" for count in counts.values()),
+        title,
+        blocks,
+    )
+    for note in table.notes:
+        log.warning(note)
+    table.save(samples)
+    write_csv(_readable(table, table.having(Role.SAMPLE)), listing)

@@ -1,0 +1,98 @@
+"""Dealing the rows into training and held-out sides. All models with the same settings get the same folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from landslip.config.stages import ValidationSettings
+from landslip.samples.table import Role, Rows, SampleTable
+
+
+@dataclass(frozen=True)
+class Fold:
+    scheme: str
+    number: int
+    train: np.ndarray
+    test: np.ndarray
+    """Masks over all rows of the table. A model learns only from the samples among `train`."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.scheme}-{self.number}"
+
+
+def deal(rows: Rows, key: np.ndarray, shares: list[float], seed: int) -> np.ndarray:
+    """A side for each row, keeping equal keys together, with about its share of landslides and of stable samples."""
+    keys, owner = np.unique(key, return_inverse=True)
+    weight = rows.weight * (rows.role == Role.SAMPLE)
+    slides, stable = (np.bincount(owner, weight * (rows.label == label), len(keys)) for label in (1, 0))
+    slides, stable = slides / (slides.sum() or 1), stable / (stable.sum() or 1)
+    generator = np.random.default_rng(seed)
+    side = generator.choice(len(shares), len(keys), p=shares)
+    order = generator.permutation(np.flatnonzero(slides + stable))
+    # Largest first, each to the side that is furthest behind. Rounding keeps equals in their random order.
+    order = order[np.lexsort((-stable[order].round(12), -slides[order].round(12)))]
+    slide_load, stable_load, sides = [0.0] * len(shares), [0.0] * len(shares), range(len(shares))
+    for item, a, b in zip(order.tolist(), slides[order].tolist(), stable[order].tolist(), strict=True):
+        behind = [(3 * a * (slide_load[s] + a / 2) + b * (stable_load[s] + b / 2)) / shares[s] for s in sides]
+        side[item] = chosen = min(sides, key=lambda s: (a > 0 and slide_load[s] > 0, behind[s]))
+        slide_load[chosen] += a
+        stable_load[chosen] += b
+    return side[owner]
+
+
+def _usable(rows: Rows, fold: Fold) -> bool:
+    return all(
+        len(np.unique(rows.label[side & (rows.role == Role.SAMPLE)])) == 2 for side in (fold.train, fold.test)
+    )
+
+
+def k_folds(rows: Rows, scheme: str, count: int, seed: int) -> list[Fold]:
+    """A fold that lacks landslides or stable samples on either side cannot be scored, and is left out."""
+    side = deal(rows, rows.block if scheme == "spatial_kfold" else rows.group, [1 / count] * count, seed)
+    folds = [Fold(scheme, number + 1, side != number, side == number) for number in range(count)]
+    return [fold for fold in folds if _usable(rows, fold)]
+
+
+def cut_year(rows: Rows, settings: ValidationSettings) -> float | None:
+    """The last moment that validation in time trains on. A bare year includes all of that year."""
+    if (until := settings.train_until) is not None:
+        return until + 0.999 if until.is_integer() else until
+    years = rows.year[(rows.role == Role.LANDSLIDE) & ~np.isnan(rows.year)]
+    moments, counts = np.unique(years, return_counts=True)
+    if len(moments) < 2:
+        return None
+    later = 1 - np.cumsum(counts)[:-1] / counts.sum()
+    return float(moments[np.abs(later - settings.test_fraction).argmin()])
+
+
+def all_folds(table: SampleTable, settings: ValidationSettings, count: int, seed: int) -> list[Fold]:
+    """The split, `count` spatial and random folds, and the split in time where there are dates."""
+    rows, spatial = table.rows, table.block_size is not None
+    if not rows.label.any():
+        return []
+    shares = [1 - settings.test_fraction, settings.test_fraction]
+    keys = {
+        "spatial": rows.block if spatial else rows.group,
+        "random": rows.group,
+        "random_cells": rows.place,
+    }
+    held = deal(rows, keys[settings.split], shares, seed) == 1
+    folds = [Fold("split", 1, ~held, held)]
+    for scheme in ["spatial_kfold"] * spatial + ["random_kfold"] if count else []:
+        folds += k_folds(rows, scheme, count, seed)
+    if (cut := cut_year(rows, settings)) is not None:
+        held, slid, ground = (
+            deal(rows, rows.group, shares, seed) == 1,
+            rows.label == 1,
+            rows.role == Role.AREA,
+        )
+        folds.append(
+            Fold(
+                "temporal",
+                1,
+                np.where(slid, rows.year <= cut, ~held | ground),
+                np.where(slid, rows.year > cut, held | ground),
+            )
+        )
+    return [fold for fold in folds if _usable(rows, fold)]

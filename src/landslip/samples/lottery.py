@@ -1,0 +1,35 @@
+"""A uniform draw of cells, made block by block."""
+
+import numpy as np
+
+
+def _scrambled(numbers: np.ndarray) -> np.ndarray:
+    """The finaliser of SplitMix64 (Steele et al. 2014)."""
+    numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return numbers ^ (numbers >> np.uint64(31))
+
+
+class Lottery:
+    """Each cell holds a ticket that depends on the seed alone, and the lowest win.
+
+    So the draw does not depend on the blocks, and a few cells more or fewer change only a few winners.
+    """
+
+    def __init__(self, size: int, seed: int, purpose: int) -> None:
+        self._size = size
+        self._offset = np.random.SeedSequence([seed, purpose]).generate_state(1, np.uint64)[0]
+        self._cells = np.empty(0, np.int64)
+        self.entered = 0
+
+    def _tickets(self, cells: np.ndarray) -> np.ndarray:
+        return _scrambled(cells.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + self._offset)
+
+    def enter(self, cells: np.ndarray) -> None:
+        self.entered += len(cells)
+        self._cells = np.concatenate([self._cells, cells])
+        if len(self._cells) > self._size:
+            self._cells = self._cells[np.argpartition(self._tickets(self._cells), self._size)[: self._size]]
+
+    def winners(self, count: int | None = None) -> np.ndarray:
+        return np.sort(self._cells[np.argsort(self._tickets(self._cells))[:count]])

@@ -1,0 +1,17 @@
+"""Where a score stands among weighted others, such as those of the surveyed area."""
+
+import numpy as np
+
+
+def share_below(scores: np.ndarray, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The share of the reference's weight that scores lower, with ties counting half."""
+    order = np.argsort(reference)
+    ranked, total = reference[order], np.r_[0, np.cumsum(weight[order])]
+    return (
+        total[np.searchsorted(ranked, scores, "left")] + total[np.searchsorted(ranked, scores, "right")]
+    ) / (2 * total[-1])
+
+
+def score_at(shares: np.ndarray, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The score under which each share of the reference's weight lies."""
+    return np.quantile(reference, np.clip(shares, 0, 1), weights=weight, method="inverted_cdf")

@@ -1,0 +1,129 @@
+"""The sample table, which cells, slope units and a user's own table all become."""
+
+import json
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from landslip.factors.definition import Factor
+
+
+class Ground(IntEnum):
+    """What a cell can stand for. 0 is a cell that lacks some factor."""
+
+    UNSURVEYED = 1
+    UNSTABLE = 2
+    """Touched by a landslide, or too near one."""
+    STABLE = 3
+
+
+class Role(IntEnum):
+    SAMPLE = 0
+    """Landslide and stable samples: what models learn from."""
+    AREA = 1
+    """A sample of the surveyed ground, blind to landslides; its weights are areas in m²."""
+    LANDSLIDE = 2
+    """Each landslide once, where it starts. With AREA, it puts cells and units on one footing."""
+    SECOND = 3
+    """The landslides of a second inventory."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    values: np.ndarray
+    """float32 (rows, factors)."""
+    role: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    """The cells of one landslide share a weight of 1."""
+    place: np.ndarray
+    """The number of the row's cell, its unit's id, or its row in the user's table."""
+    group: np.ndarray
+    """Rows of one group are never parted by a split."""
+    block: np.ndarray
+    """The spatial block of the row's group."""
+    x: np.ndarray
+    y: np.ndarray
+    year: np.ndarray
+    """Of the group's first landslide; NaN if unknown."""
+    slope: np.ndarray
+    size: np.ndarray
+    """The area of the cell or unit in m²."""
+
+    @classmethod
+    def of(cls, role: Role, values: np.ndarray, place: np.ndarray, **columns: Any) -> Self:
+        """Rows of one role. A column may be one value for all, and each row is its own group unless told."""
+        defaults = {"label": 0, "weight": 1.0, "group": place, "block": 0} | dict.fromkeys(
+            ["x", "y", "year", "slope", "size"], np.nan
+        )
+        given: dict[str, Any] = defaults | columns | {"role": int(role), "place": place}
+        return cls(
+            values, **{name: np.broadcast_to(column, len(values)).copy() for name, column in given.items()}
+        )
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(
+            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
+        )
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, which: np.ndarray) -> Self:
+        return type(self)(*(getattr(self, column.name)[which] for column in fields(self)))
+
+    def balanced_weight(self) -> np.ndarray:
+        """Weights of mean 1, with the same total for landslides as for stable ground."""
+        totals = np.bincount(self.label, self.weight, 2)
+        return self.weight / totals[self.label] * len(self) / 2
+
+
+@dataclass(frozen=True)
+class SampleTable:
+    factors: list[Factor]
+    rows: Rows
+    stable_per_landslide: float
+    """On the ground, not in the sample."""
+    block_size: float | None
+    """In metres; None for a table without coordinates."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """Counts and areas, for the report."""
+    notes: list[str] = field(default_factory=list)
+    """What a reader should know about these samples."""
+
+    def having(self, role: Role) -> Rows:
+        return self.rows[self.rows.role == role]
+
+    def save(self, path: Path) -> None:
+        about = {name: value for name, value in vars(self).items() if name != "rows"}
+        about["factors"] = [factor.to_dict() for factor in self.factors]
+        with path.open("wb") as file:
+            np.savez(file, about=json.dumps(about), **vars(self.rows))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            about = json.loads(str(arrays["about"]))
+            rows = Rows(*(arrays[column.name] for column in fields(Rows)))
+        return cls(
+            **about | {"rows": rows, "factors": [Factor.from_dict(entry) for entry in about["factors"]]}
+        )
+
+
+def without_constants(factors: list[Factor], values: np.ndarray) -> tuple[list[int], list[str]]:
+    """The columns that vary, and a note on each that does not."""
+    low, high = values.min(axis=0), values.max(axis=0)
+    varies = high - low > 1e-6 * np.maximum(abs(low), abs(high))
+    notes = [
+        (
+            f"The factor '{factor.name}' is dropped: "
+            f"it is constant ({factor.categories.get(int(value), f'{value:g}')}) on all sampled ground."
+        )
+        for factor, value, keep in zip(factors, low, varies, strict=True)
+        if not keep
+    ]
+    return np.flatnonzero(varies).tolist(), notes

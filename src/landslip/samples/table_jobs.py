@@ -1,0 +1,164 @@
+"""The job that turns a user's ready table into samples."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyproj
+
+from landslip.config.sources import Table
+from landslip.errors import InputError, blame
+from landslip.factors.definition import Factor
+from landslip.factors.layers import MAX_CATEGORIES
+from landslip.inputs import cells
+from landslip.inputs.crs import settle
+from landslip.inputs.inventory import MIN_LANDSLIDES
+from landslip.inputs.rasters import require
+from landslip.inputs.tables import COORDINATES, coordinate_columns, read_table, select
+from landslip.samples.finish import finish, with_blocks
+from landslip.samples.table import Role, Rows, SampleTable
+
+ROW_NUMBERS = {"id", "fid", "oid", "objectid", "index", "no", "nr", "row", "pointid", "sampleid", "unnamed0"}
+COORDINATE_NAMES = {name for xs, ys, _ in COORDINATES for name in xs | ys}
+LABELS = {
+    "1": 1,
+    "0": 0,
+    "-1": 0,
+    "landslide": 1,
+    "stable": 0,
+    "non-landslide": 0,
+    "no landslide": 0,
+    "": np.nan,
+}
+
+
+def _factor(table: pd.DataFrame, name: str, source: Table) -> tuple[Factor, np.ndarray]:
+    categorical, circular = (
+        [cells.column(table, own, key) for own in getattr(source, key) or []]
+        for key in ("categorical", "circular")
+    )
+    words = table[name].map(cells.text)
+    words = words.where(~words.str.casefold().isin(cells.BLANKS))
+    # A column of numbers with a slip in it is refused, not taken for categories.
+    if (
+        name in categorical
+        or words.dropna().str.match(r"['+\u2212-]?[.,]?\d[\d.,\s'\u2019eE+%-]*$").mean() < 0.5
+    ):
+        found = sorted(set(words.dropna()), key=lambda text: (len(text) * text.isdecimal(), text))
+        if len(found) > min(MAX_CATEGORIES, len(table) / 2):
+            raise InputError(
+
+                    f"column '{name}' has {len(found):,} different names, too many for categories. "
+                    "List the factors in <key>.columns."
+
+            )
+        return Factor(name, "categorical", categories=dict(enumerate(found, 1))), words.map(
+            {text: code for code, text in enumerate(found, 1)}
+        ).to_numpy(float)
+    values = cells.numbers(table, name, source.decimal)
+    values = np.where(
+        np.isin(values, [-9999, -32768]) | (values == source.nodata) | (np.abs(values) > 1e30), np.nan, values
+    )
+    if name in circular or (
+        source.circular is None and cells.plain(name) == "aspect" and np.nanmax(values) > 45
+    ):
+        return Factor(name, "circular", "°"), np.where(values < 0, -1, values % 360)
+    middle, top = np.nanpercentile(values, [50, 99]) if not np.isnan(values).all() else (0, 0)
+    return Factor(name, skewed=bool(np.nanmin(values, initial=0) >= 0 and top > 10 * middle > 0)), values
+
+
+def _metres(x: np.ndarray, y: np.ndarray, named: str | None, source: Table) -> tuple[np.ndarray, np.ndarray]:
+    """Blocks need only distances, so coordinates that are plainly not degrees need no CRS."""
+    bounds = (x.min(), y.min(), x.max(), y.max())
+    if not (named or source.crs) and max(map(abs, bounds)) > 361:
+        return x, y
+    crs = settle(named, source.crs, bounds)
+    lon, lat = pyproj.Transformer.from_crs(crs, "EPSG:4326", always_xy=True).transform(x, y)
+    return (
+        pyproj.Proj(proj="aeqd", lon_0=round(np.median(lon), 1), lat_0=round(np.median(lat), 1))(lon, lat)
+        if crs.is_geographic or crs.axis_info[0].unit_conversion_factor != 1
+        else (x, y)
+    )
+
+
+def read_samples(source: Table) -> SampleTable:
+    with blame("table", source.shown):
+        table = select(read_table(require(source.files()[0]), source), source.where)
+        label_column = cells.column(table, source.label, "label")
+        words = table[label_column].map(cells.canonical)
+        if (odd := words[~words.isin(LABELS)]).size:
+            raise InputError(
+
+                    f"'{odd.iloc[0]}' in column '{label_column}', row {odd.index[0]}, is no label. "
+                    "Use 1 for landslides and 0 for stable ground."
+
+            )
+        found = coordinate_columns(table, source)
+        names = [cells.column(table, name, "columns") for name in source.columns] or [
+            name
+            for name in table.columns
+            if cells.plain(name) not in ROW_NUMBERS | COORDINATE_NAMES and table[name].notna().any()
+        ]
+        names = sorted(set(names) - {label_column, *(found or ())[:2]}, key=str.casefold)
+        if not names:
+            raise InputError("it has no factor columns.")
+        factors, columns = zip(*(_factor(table, name, source) for name in names), strict=True)
+        place = [cells.numbers(table, name, source.decimal) for name in found[:2]] if found else []
+        matrix = np.column_stack([words.map(LABELS).to_numpy(float), *columns, *place])
+        complete = ~np.isnan(matrix).any(axis=1)
+        notes = []
+        if not complete.all():
+            listed = ", ".join(map(str, table.index[~complete][:20])) + ", ..." * ((~complete).sum() > 20)
+            notes.append(f"{(~complete).sum():,} rows are dropped for an empty cell: {listed}.")
+        order = np.lexsort(matrix[complete].T)  # So that the file's order does not matter.
+        matrix, numbers = matrix[complete][order], table.index.to_numpy()[complete][order]
+        label = matrix[:, 0].astype(int)
+        for count, what in ((label.sum(), "landslides"), ((label == 0).sum(), "stable samples")):
+            if count < MIN_LANDSLIDES:
+                raise InputError(
+                    f"only {count} {what} can be used, and a model needs at least {MIN_LANDSLIDES}. {' '.join(notes)}"
+                )
+        for name, column in zip(names, matrix[:, 1:].T, strict=False):
+            if (
+                len(label) > 50
+                and len(np.unique(column)) == len(label) == np.ptp(column) + 1
+                and not source.columns
+            ):
+                raise InputError(
+
+                        f"column '{name}' numbers the rows, and could give the label away. "
+                        "List the factors in <key>.columns."
+
+                )
+        x, y = _metres(matrix[:, -2], matrix[:, -1], found[2], source) if found else (np.nan, np.nan)
+    group = np.unique(matrix[:, -2:], axis=0, return_inverse=True)[1] if found else np.arange(len(label))
+    if not found:
+        notes.append(
+
+                "The table has no coordinates, so there are no spatial folds. "
+                "Its scores come from random splits, and may flatter."
+
+        )
+    values = matrix[:, 1 : 1 + len(factors)].astype(np.float32)
+    slope = next(
+        (column for name, column in zip(names, values.T, strict=True) if cells.plain(name) == "slope"), np.nan
+    )
+    # With no places to resample, intervals resample a hundred arbitrary sets of rows.
+    block = np.random.default_rng(0).permutation(len(label)) % 100
+    rows = Rows.of(Role.SAMPLE, values, numbers, label=label, group=group, block=block, x=x, y=y, slope=slope)
+    return SampleTable(
+        list(factors),
+        rows,
+        float((label == 0).sum() / label.sum()),
+        None,
+        {"landslides": int(label.sum())},
+        notes,
+    )
+
+
+def sample_table(table: Table, block_size: float | None, seed: int, samples: Path, listing: Path) -> None:
+    read = read_samples(table)
+    if not np.isnan(read.rows.x).any():
+        spans = np.ptp(read.rows.x), np.ptp(read.rows.y)
+        read = with_blocks(read, max(spans[0] * spans[1], max(spans) ** 2 / 100, 1), block_size, seed)
+    finish(read, "rows", samples, listing)

@@ -1,0 +1,46 @@
+"""Writing tables and notes that people and later jobs read."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def _as_text(cell: object) -> object:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe marks it as text."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    safe = table.copy()
+    for position, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf":
+            safe.isetitem(position, table.iloc[:, position].astype(object).map(_as_text))
+    safe.to_csv(
+        path, index=False, header=[str(_as_text(name)) for name in table.columns], float_format="%.10g"
+    )
+
+
+def read_csv(path: Path) -> "pd.DataFrame":
+    """A table of `write_csv`, with its names as they were given."""
+    import pandas as pd
+
+    names = dict.fromkeys(["unit", "model", "other", "factor", "class", "category", "name", "zone"], str)
+    table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+    return table.replace(r"^'(?= *[=+\-@\t\r])", "", regex=True).rename(
+        columns=lambda name: name.removeprefix("'")
+    )
+
+
+def write_json(content: Any, path: Path) -> None:
+    path.write_text(
+        json.dumps(content, indent=1, ensure_ascii=False, default=lambda value: value.tolist()), "utf-8"
+    )
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())

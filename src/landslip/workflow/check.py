@@ -1,0 +1,186 @@
+"""The first step: look at every input for a few seconds, and say what was found or all that is wrong."""
+
+from pathlib import Path
+
+import numpy as np
+import pyproj
+
+from landslip.config.sources import Layer
+from landslip.config.study import Study
+from landslip.errors import InputError, Problems, blame
+from landslip.factors.catalogue import TERRAIN
+from landslip.factors.definition import Factor
+from landslip.factors.layers import GLANCE_CELLS, open_layer
+from landslip.inputs.dem import Terrain, open_terrain
+from landslip.inputs.grid import Grid
+from landslip.inputs.inventory import drop, read_landslides, require_enough, survey, tally
+from landslip.inputs.rasters import require
+from landslip.inputs.vectors import Burner, read_features
+from landslip.progress import log
+from landslip.samples.footprints import footprints
+from landslip.samples.table_jobs import read_samples
+from landslip.tabular import write_json
+from landslip.workflow.plan import sources_in
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.found: dict[str, str] = {}
+        self.problems = Problems()
+        self.cell_size = 0.0
+        self.factors: list[Factor] = []
+
+    def __str__(self) -> str:
+        width = max(map(len, self.found)) + 1
+        return "\n".join(f"  {topic + ':':<{width}} {text}" for topic, text in self.found.items())
+
+
+def _describe_grid(terrain: Terrain, heights: np.ndarray, findings: Findings) -> None:
+    grid, native, crs = terrain.grid, terrain.raster, pyproj.CRS(terrain.grid.crs)
+    change = (
+        "the DEM's own"
+        if terrain.whole == native.grid
+        else f"resampled from {native.cell_size:.3g} m in {native.crs.name}"
+    )
+    findings.found["Grid"] = f"{grid.width:,} x {grid.height:,} cells of {grid.cell_size:.4g} m ({change})"
+    findings.found["CRS"] = (
+        f"{crs.name} ({':'.join(code)})" if (code := crs.to_authority(min_confidence=90)) else crs.name
+    )
+    converted = " (converted to metres)" * (terrain.metres_per_unit != 1)
+    findings.found["Elevation"] = f"about {np.nanmin(heights):,.0f} to {np.nanmax(heights):,.0f} m{converted}"
+
+
+def _check_layer(
+    name: str, key: str, layer: Layer, grid: Grid, coarse: Grid, mapped: np.ndarray, findings: Findings
+) -> np.ndarray:
+    """Where the layer has values."""
+    with blame(f"layers.{key}", layer.shown):
+        opened = open_layer(name, layer, layer.kind[0], grid, thorough=False)
+        values = opened.glance(coarse) if opened.glance else np.zeros(coarse.shape)
+        if not (known := mapped & ~np.isnan(values)).any():
+            raise InputError(
+                "it has no values in the mapped area: it does not overlap it. Check the file and <key>.crs."
+            )
+    findings.factors.append(opened.factor)
+    text = layer.kind[0] + f", {len(opened.factor.categories)} categories" * bool(opened.factor.categories)
+    if opened.glance and np.ptp(values[known]) == 0:
+        text += "; it seems constant, and if so will be dropped"
+    if (cost := 1 - known.sum() / mapped.sum()) > 0:
+        text += f"; it does not cover {cost:.1%} of the area, which stays unmapped (see layers.{key}.fill)"
+    findings.found[f"Layer {name}"] = text
+    return known
+
+
+def _check_inventory(
+    study: Study, grid: Grid, coarse: Grid, complete: np.ndarray, findings: Findings
+) -> None:
+    records = read_landslides(study.inventory, grid)
+    require_enough(records)
+    surveyed = survey(records, grid, study.surveyed_area, study.sampling.exclude)
+    kept = records[records["dropped"] == ""]
+    if not complete.all():
+        owner, cell = footprints(kept.geometry.to_numpy(), coarse)
+        drop(
+            records, ~records.index.isin(kept.index[owner[complete.ravel()[cell]]]), "on ground without data"
+        )
+    require_enough(records)
+    findings.found["Landslides"] = tally(records)
+    share = (Burner(np.array([surveyed.area]))(coarse) > 0)[complete].mean()
+    area = share * complete.sum() * coarse.cell_size**2 / 1e6
+    findings.found["Surveyed area"] = f"{area:,.1f} km², {share:.0%} of the map ({surveyed.origin})"
+    if (until := study.validation.train_until) is not None:
+        years = kept["year"].dropna()
+        if years.empty or not years.min() < until + until.is_integer() <= years.max():
+            dated = (
+                f"the landslides date from {years.min():.0f} to {int(years.max())}"
+                if len(years)
+                else "no landslide has a date; set inventory.date"
+            )
+            raise InputError(f"validation.train_until: {until:.0f} leaves nothing on one side, as {dated}.")
+    if second := study.validation.inventory:
+        findings.found["Second inventory"] = tally(
+            read_landslides([second], grid, "validation.inventory", known=records)
+        )
+
+
+def _check_other_files(study: Study, grid: Grid, findings: Findings) -> None:
+    if source := study.sampling.stable_points:
+        with findings.problems.noting(), blame("sampling.stable_points", source.shown):
+            findings.found["Stable points"] = f"{len(read_features(source, grid)):,}"
+    if study.own_units:
+        from landslip.units.stage import read_own_units
+
+        with findings.problems.noting():
+            findings.found["Own units"] = f"{len(read_own_units(study.own_units, grid)):,}"
+    for key, zones in study.zones.items():
+        from landslip.mapping.planning import read_zones
+
+        with findings.problems.noting():
+            findings.found[f"Zones {key}"] = f"{len(read_zones(key, zones, grid)):,} features"
+
+
+def _check_maps(study: Study, findings: Findings) -> None:
+    assert study.dem
+    terrain = open_terrain(study.dem, study.resolution, study.study_area)
+    grid, coarse = terrain.grid, terrain.grid.coarsened(2 * GLANCE_CELLS)
+    mapped = np.ones(coarse.shape, bool)
+    with findings.problems.noting(), blame("dem", study.dem.shown):
+        heights = terrain.glance(coarse)
+        _describe_grid(terrain, heights, findings)
+        mapped = ~np.isnan(heights)
+    if terrain.study_area is not None:
+        mapped &= Burner(np.array([terrain.study_area]), all_touched=True)(coarse) > 0
+        if not mapped.any():
+            raise InputError("study_area: the DEM has no heights within it. Check both files.")
+    findings.factors += TERRAIN.values()
+    findings.cell_size = grid.cell_size
+    complete = mapped.copy()
+    for name, (key, layer) in study.layer_factors.items():
+        with findings.problems.noting():
+            complete &= _check_layer(name, key, layer, grid, coarse, mapped, findings)
+    if not complete.any():
+        findings.problems.append(
+            "layers: no ground is covered by all of them. Check their extents, or set `fill`."
+        )
+    elif study.inventory:
+        with findings.problems.noting():
+            _check_inventory(study, grid, coarse, complete, findings)
+    _check_other_files(study, grid, findings)
+
+
+def inspect(study: Study) -> Findings:
+    findings = Findings()
+    with findings.problems.noting():
+        if study.table:
+            table = read_samples(study.table)
+            findings.factors = table.factors
+            findings.found["Table"] = (
+                f"{table.rows.label.sum():,} landslides and {(table.rows.label == 0).sum():,} stable rows"
+            )
+            findings.found["Factors"] = ", ".join(
+                f"{factor.name} ({factor.kind})" for factor in table.factors
+            )
+        else:
+            _check_maps(study, findings)
+    if findings.problems and not findings.found:
+        # Without a grid nothing else can be placed, but a missing file can still be named.
+        for path in (path for source in sources_in(study) for path in source.files()):
+            if not any(str(path) in problem for problem in findings.problems):
+                with findings.problems.noting():
+                    require(path)
+    return findings
+
+
+def check_inputs(study: Study, summary: Path) -> None:
+    findings = inspect(study)
+    if findings.problems:
+        raise InputError.of(findings.problems, "inputs")
+    log.info("Inputs of %s:\n%s", study.name, findings)
+    write_json(
+        {
+            "found": findings.found,
+            "cell_size_m": findings.cell_size,
+            "factors": [factor.to_dict() for factor in findings.factors],
+        },
+        summary,
+    )

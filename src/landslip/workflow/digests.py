@@ -1,0 +1,102 @@
+"""What the user's files hold, as digests that are worked out once for each version of a file."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from html import unescape
+from pathlib import Path
+from typing import Any
+
+STATE = Path(".snakemake/landslip")
+SIDECARS = {
+    "dbf",
+    "shx",
+    "prj",
+    "cpg",
+    "tfw",
+    "tifw",
+    "tiffw",
+    "jgw",
+    "pgw",
+    "blw",
+    "wld",
+    "hdr",
+    "sgrd",
+    "rdc",
+    "ige",
+    "dat",
+    "map",
+    "id",
+    "mid",
+    "csvt",
+}
+SUFFIXED = (".aux.xml", ".msk", ".vat.dbf", "-wal")
+_VRT_SOURCE = re.compile(r"<(?:SourceFilename|SourceDataset|SrcDataSource)([^>]*)>([^<]+)<")
+# A GIS writes these beside any raster that it displays.
+_DISPLAY_ONLY = re.compile(
+    rb"<Histograms>.*?</Histograms>|<MDI key=\"STATISTICS_.*?</MDI>|</?(PAMDataset|PAMRasterBand|Metadata)\b[^>]*>|\s",
+    re.DOTALL,
+)
+
+
+def parts_of(path: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:
+    """A file and all that GDAL reads with it: its sidecars, a VRT's sources, a folder's contents."""
+    if path.is_dir():
+        yield from sorted(part for part in path.rglob("*") if part.is_file() and part.suffix != ".lock")
+        return
+    yield path
+    beside = [
+        path.with_suffix(f".{case(suffix)}") for suffix in sorted(SIDECARS) for case in (str.lower, str.upper)
+    ]
+    yield from (
+        part for part in (*beside, *(path.with_name(path.name + end) for end in SUFFIXED)) if part.is_file()
+    )
+    if path.suffix.lower() == ".vrt" and path.is_file() and path.resolve() not in seen:
+        for attributes, name in dict.fromkeys(_VRT_SOURCE.findall(path.read_text("utf-8", "replace"))):
+            source = Path(
+                path.parent if re.search(r'relativeToVRT="1"', attributes, re.IGNORECASE) else "",
+                unescape(name),
+            )
+            yield from parts_of(source, seen | {path.resolve()})
+
+
+class Memo:
+    """Answers kept beside Snakemake's records, so that planning never reads a large file twice."""
+
+    def __init__(self, path: Path = STATE / "memo.json") -> None:
+        self._path = path
+        self._known: dict[str, list[Any]] = json.loads(path.read_bytes()) if path.exists() else {}
+
+    def recall(self, question: str, version: list[Any], work_out: Callable[[], Any]) -> Any:
+        if self._known.get(question, [None])[0] != version:
+            self._known[question] = [version, work_out()]
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            draft = self._path.with_suffix(f".{os.urandom(6).hex()}")
+            draft.write_text(json.dumps(self._known))
+            draft.replace(self._path)
+        return self._known[question][1]
+
+    def digest(self, path: Path) -> str:
+        """The SHA-256 of a file; empty for a sidecar that holds nothing of substance."""
+        try:
+            status = path.stat()
+            # No copy or restore can keep the change time, though it may keep the size and modification time.
+            return self.recall(
+                str(path), [status.st_size, status.st_mtime_ns, status.st_ctime_ns], lambda: _digest(path)
+            )
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return "missing"
+
+    def digests(self, paths: list[Path]) -> dict[str, str]:
+        found = {part.as_posix(): self.digest(part) for path in paths for part in parts_of(path)}
+        return {name: digest for name, digest in found.items() if digest}
+
+
+def _digest(path: Path) -> str:
+    if path.name.endswith((".aux.xml", "-wal")):
+        substance = _DISPLAY_ONLY.sub(b"", path.read_bytes())
+        return hashlib.sha256(substance).hexdigest() if substance else ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

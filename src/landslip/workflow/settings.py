@@ -1,0 +1,203 @@
+"""Each job's share of a study's config. What a job is not given cannot make it run again."""
+
+import re
+import zipfile
+from typing import Any
+
+from landslip.config.sources import INDEX_BANDS, Layer
+from landslip.config.stages import ClassSettings, SamplingSettings, ValidationSettings
+from landslip.config.study import Study
+from landslip.config.training import Training
+from landslip.factors.catalogue import TERRAIN
+from landslip.models.registry import REGISTRY
+
+_ACCESS = re.compile(
+    r"road|highway|street|track|trail|rail|settlement|village|town|building|house|strasse|route|carretera|strad"
+)
+_SCARS = re.compile(r"cover|land.?use|lulc|corine|veget|forest|nd[vwb]i|evi\b|bare|canopy")
+
+
+def uses_classes(study: Study, name: str) -> bool:
+    model = study.models[name]
+    return REGISTRY[model.method].encoding == "classes" or model.inputs != "raw" or model.overlay
+
+
+def training(study: Study, name: str) -> Training:
+    model, shared = study.models[name], study.validation
+    validation = ValidationSettings(
+        test_fraction=model.test_fraction or shared.test_fraction,
+        folds=model.folds or (2 if model.folds == 0 else shared.folds),
+        split=shared.split,
+        train_until=shared.train_until,
+    )
+    return Training(
+        model=model,
+        validation=validation,
+        max_vif=study.weighting.max_vif,
+        hold_constant=sorted(study.mapping.hold_constant),
+        seed=study.seed,
+    )
+
+
+def separate_folds(study: Study, name: str) -> list[str]:
+    """The folds that are costly enough to be jobs of their own."""
+    model = study.models[name]
+    count = study.validation.folds if model.folds is None else model.folds
+    return (
+        [
+            "split-1",
+            *(f"{scheme}-{n}" for scheme in ("spatial_kfold", "random_kfold") for n in range(1, count + 1)),
+        ]
+        if model.tuning
+        else []
+    )
+
+
+def shared_schemes(study: Study) -> dict[str, list[str]]:
+    """For each model, the schemes in which its folds are the study's."""
+    return {
+        name: ["split"] * (model.test_fraction in (None, study.validation.test_fraction))
+        + ["spatial_kfold", "random_kfold"] * (model.folds in (None, study.validation.folds))
+        for name, model in sorted(study.models.items())
+    }
+
+
+def _role(name: str, layer: Layer) -> str:
+    if layer.role:
+        return layer.role
+    if layer.kind[0] in INDEX_BANDS or _SCARS.search(name.lower()):
+        return "scars"
+    return "access" if _ACCESS.search(name.lower()) else "none"
+
+
+def provenance(study: Study) -> dict[str, Any]:
+    """What each factor may tell a model besides where slopes fail, and when it was mapped."""
+    roles = {name: _role(name, layer) for name, (_, layer) in study.layer_factors.items()}
+    dates = {name: layer.date for name, (_, layer) in study.layer_factors.items() if layer.date}
+    if study.dem and study.dem.date:
+        dates |= dict.fromkeys(TERRAIN, study.dem.date)
+    return {"roles": roles, "dates": dates}
+
+
+def recipes(study: Study) -> dict[str, dict[str, Any]]:
+    """The settings that give each factor its meaning. A saved model is applied only where they agree."""
+    terrain = study.terrain.model_dump()
+    keys = {
+        "twi": ["flow"],
+        "spi": ["flow"],
+        "relief": ["relief_window"],
+        "distance_to_streams": ["stream_area"],
+        "stream_density": ["stream_area", "stream_density_radius"],
+    }
+    found = {name: {f"terrain.{key}": terrain[key] for key in keys.get(name, ())} for name in TERRAIN}
+    for name, (_, layer) in study.layer_factors.items():
+        found[name] = {"kind": layer.kind[0], "order": layer.order} | (
+            {"radius": layer.radius} if layer.kind == ["density"] else {}
+        )
+    return found
+
+
+def about(study: Study, unit: str) -> dict[str, Any]:
+    return {
+        "unit": unit,
+        "recipes": {name: recipe for name, recipe in recipes(study).items() if name in study.factor_names},
+    }
+
+
+def model_factors(study: Study, name: str) -> list[str]:
+    """The factors that a model may read. A saved model brings its own list."""
+    if name in study.models:
+        return study.factor_names
+    return [factor for factor in _saved_card(study, name).get("recipes", ()) if factor in recipes(study)]
+
+
+def model_units(study: Study, name: str) -> list[str]:
+    """A saved model maps only the unit that it was trained on."""
+    return list(study.unit_names) if name in study.models else [_saved_card(study, name).get("unit", "grid")]
+
+
+def _saved_card(study: Study, name: str) -> dict[str, Any]:
+    from landslip.models.storage import read_card
+
+    try:
+        return read_card(study.saved_models[name])
+    except (OSError, zipfile.BadZipFile, LookupError, ValueError, TypeError):
+        return {}  # The check says what is wrong with it.
+
+
+def inputs_only(study: Study) -> Study:
+    """The study without what the check of its inputs does not look at."""
+    kept = (
+        "name",
+        "dem",
+        "inventory",
+        "table",
+        "surveyed_area",
+        "study_area",
+        "resolution",
+        "layers",
+        "own_units",
+        "zones",
+    )
+    sampling, validation = study.sampling, study.validation
+    return Study(
+        **{key: getattr(study, key) for key in kept},
+        models={},
+        sampling=SamplingSettings(stable_points=sampling.stable_points, exclude=sampling.exclude),
+        validation=ValidationSettings(train_until=validation.train_until, inventory=validation.inventory),
+        units=["grid"],
+    )
+
+
+def model_checks(study: Study) -> dict[str, Any]:
+    names = [] if study.table else study.factor_names
+    return {
+        "models": study.models,
+        "saved": study.saved_models,
+        "weighting": study.weighting,
+        "names": names,
+        "recipes": recipes(study),
+    }
+
+
+def streams(study: Study, name: str) -> dict[str, Any]:
+    radius = study.terrain.stream_density_radius if name == "stream_density" else None
+    return {"name": name, "stream_area": study.terrain.stream_area, "radius": radius}
+
+
+def layer(study: Study, name: str) -> dict[str, Any]:
+    key, own = study.layer_factors[name]
+    return {"name": name, "key": key, "layer": own.model_copy(update={"role": None, "date": None})}
+
+
+def unit_factors(study: Study) -> list[str]:
+    saved = [name for name in sorted(study.saved_models) if "slope_units" in model_units(study, name)]
+    return list(
+        dict.fromkeys(
+            study.factor_names + [factor for name in saved for factor in model_factors(study, name)]
+        )
+    )
+
+
+def cell_sampling(study: Study) -> dict[str, Any]:
+    return {
+        "inventory": study.inventory,
+        "second": study.validation.inventory,
+        "surveyed_area": study.surveyed_area,
+        "sampling": study.sampling,
+        "block_size": study.validation.block_size,
+        "seed": study.seed,
+    }
+
+
+def map_classes(study: Study) -> ClassSettings:
+    return study.classes.model_copy(update={"min_area": None})
+
+
+def comparison(study: Study) -> dict[str, Any]:
+    return {
+        "units": study.unit_names,
+        "shared": shared_schemes(study),
+        "split": study.validation.split,
+        "seed": study.seed,
+    } | provenance(study)

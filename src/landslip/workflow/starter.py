@@ -1,0 +1,130 @@
+"""A first config, written from a look at the user's files."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from landslip.config.sources import Source
+from landslip.errors import InputError, blame
+from landslip.factors.catalogue import TERRAIN
+from landslip.inputs import cells
+from landslip.inputs.rasters import Raster, is_raster, require
+from landslip.inputs.vectors import read_features
+
+FEW_VALUES = 50
+"""Whole numbers with no more distinct values than this are proposed as categories."""
+_NO_ATTRIBUTE = re.compile(r"^(o|f|object)?id$|^shape|area$|perim|length|^(x|y|lon|lat)$")
+_OPTIONAL = """
+# surveyed_area: survey.gpkg   # where the inventory is complete; default: its buffered hull
+# study_area: district.gpkg    # what is mapped; default: the whole DEM
+# resolution: 30               # metres; default: the DEM's
+# models: [weights_of_evidence, random_forest]
+"""
+
+
+def _quoted(text: object) -> str:
+    return json.dumps(text.as_posix() if isinstance(text, Path) else text, ensure_ascii=False)
+
+
+def _best_field(table: pd.DataFrame, names: list[str]) -> tuple[str, bool]:
+    """The likeliest attribute, and whether it holds categories."""
+    words = {name: table[name].map(cells.text) for name in names}
+    numeric = {
+        name: pd.to_numeric(own[own != ""].str.replace(",", "."), errors="coerce").notna().all()
+        for name, own in words.items()
+    }
+    name = min(
+        names,
+        key=lambda name: (
+            words[name].nunique() < 2,
+            numeric[name],
+            words[name].nunique() > FEW_VALUES,
+            words[name].str.len().mean() > 40,
+        ),
+    )
+    return name, not numeric[name]
+
+
+def _describe_layer(source: Source) -> tuple[str, str]:
+    """The layer's settings, and a comment on them."""
+    if is_raster(source):
+        raster = Raster(source, "classes")
+        values = raster.glance(raster.grid.coarsened(250_000))
+        found = np.unique(values[~np.isnan(values)])
+        if len(found) <= FEW_VALUES and (found == found.round()).all():
+            return "kind: categorical", f"{len(found)} whole values; continuous if they are amounts"
+        return "kind: continuous", ""
+    shapes = read_features(source, None)
+    dimension = shapely.get_dimensions(shapes.geometry.to_numpy()).max()
+    names = [name for name in shapes.columns.drop("geometry") if not _NO_ATTRIBUTE.search(cells.plain(name))]
+    if dimension == 0 and {"jan", "dec"} <= {cells.plain(name)[:3] for name in names}:
+        return "kind: rainfall", "or fournier, or erosivity"
+    if dimension == 1 or not names:
+        return "kind: distance", "or density, or [distance, density]" * bool(dimension)
+    if dimension == 0:
+        return (
+            "kind: distance",
+            f"to interpolate a measurement: kind: continuous, field: one of {', '.join(names)}",
+        )
+    name, is_categorical = _best_field(shapes, names)
+    others = ", ".join(other for other in names if other != name)
+    return (
+        f"kind: {'categorical' if is_categorical else 'continuous'}, field: {_quoted(name)}",
+        f"other fields: {others}" * bool(others),
+    )
+
+
+def _entry(key: str, paths: list[Path], is_layer: bool) -> str:
+    """One line of the config. A file that cannot be read yet still gets one, with what it needs as a comment."""
+    source, settings, comment = (
+        Source(path=[str(require(path)) for path in paths]),
+        "kind: continuous" * is_layer,
+        "",
+    )
+    try:
+        with blame(key):
+            if is_layer:
+                settings, comment = _describe_layer(source)
+            else:
+                Raster(source) if key == "dem" else read_features(source, None)
+    except InputError as error:
+        comment = f"TO DO: {str(error).removeprefix(f'{key}: ')}"
+    path = _quoted(paths[0]) if len(paths) == 1 else f"[{', '.join(map(_quoted, paths))}]"
+    line = f"{{path: {path}{', ' * bool(settings)}{settings}}}" if settings or comment else path
+    return line + f"  # {' '.join(comment.split())}" * bool(comment)
+
+
+def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Path] | None, name: str) -> str:
+    files = list(files)
+    if not (dem or files):
+        raise InputError("give the DEM and the inventory: landslip init dem.tif landslides.shp [layers ...]")
+    dem = dem or [files.pop(0)]
+    inventory = inventory or [files.pop(0) for _ in files[:1]]
+    lines = [
+        "# Run it with: landslip run <this file>. Relative paths start from where you run it.",
+        f"name: {_quoted(name)}",
+    ]
+    lines.append(f"dem: {_entry('dem', dem, False)}")
+    if inventory:
+        entries = [_entry("inventory", [path], False) for path in inventory]
+        lines.append(
+            f"inventory: {entries[0]}" if len(entries) == 1 else "\n  - ".join(["inventory:", *entries])
+        )
+    lines += ["layers:"] * bool(files)
+    taken = set(TERRAIN)
+    for path in files:
+        key = re.sub(r"\W+", "_", path.stem).strip("_").lower()[:60] or "layer"
+        while key in taken:
+            key += "_2"
+        taken.add(key)
+        lines.append(
+
+                f"  {key if re.fullmatch('[a-z][a-z_]{5,}', key) else _quoted(key)}: "
+                f"{_entry(f'layers.{key}', [path], True)}"
+
+        )
+    return "\n".join(lines) + "\n" + _OPTIONAL
