@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from landslip.config.base import Settings
 
 DOWNLOADS = Path("results/downloads")
+SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".aux.xml", ".ovr", ".tfw", ".hdr", ".sgrd")
 
 Index = Literal["ndvi", "ndwi", "mndwi", "ndbi"]
 Rainfall = Literal["rainfall", "fournier", "erosivity"]
@@ -57,7 +58,7 @@ class Source(Settings):
     path: Texts
     """A file or URL. A raster may be a list or glob of tiles."""
     sha256: Annotated[list[Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]], BeforeValidator(as_list)] = []
-    """The checksum of each URL. List a shapefile's `.shp` first and its other parts after it."""
+    """The checksum of each URL. Give a URL for each part of a shapefile, or zip it."""
     band: PositiveInt = 1
     """The band of a raster."""
     layer: str | None = None
@@ -102,6 +103,11 @@ class Source(Settings):
             (folder / name).as_posix(): (url, checksum)
             for (url, name), checksum in zip(names.items(), checksums, strict=True)
         }
+
+    def datasets(self) -> list[Path]:
+        """The files without those that GDAL finds by itself beside them."""
+        files = self.files()
+        return [path for path in files if not path.name.lower().endswith(SIDECARS)] or files
 
     def files(self) -> list[Path]:
         """The files on this disk, with globs expanded. A glob that matches nothing stays, to be reported."""

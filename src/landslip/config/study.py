@@ -1,6 +1,7 @@
 """A whole study's config."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -54,6 +55,7 @@ DEFAULT_MODELS = [
 
 
 def _file_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w([\w .+-]{0,78}[\w+])?", name):
         raise ValueError(
             f"'{name}' becomes a file name, so use letters, digits, spaces, '_', '-' and '.' only"

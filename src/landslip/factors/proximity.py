@@ -17,13 +17,17 @@ _STEPS_PER_CELL = 2**20
 
 
 class Distance:
-    """Distance in cells from cell centres to the nearest piece. Pieces are at most a cell long."""
+    """Distance in cells from cell centres to the nearest piece. Pieces are at most half a cell long.
+
+    Of the pieces in each half column only the nearest in rows is tried, so a distance may be up to half a
+    cell too long. Between cell centres it is exact.
+    """
 
     def __init__(self, pieces: np.ndarray) -> None:
         x, y = (pieces[:, 0] + pieces[:, 2]) / 2, (pieces[:, 1] + pieces[:, 3]) / 2
-        order = np.lexsort((y, np.floor(x)))
+        order = np.lexsort((y, np.floor(2 * x)))
         self._pieces, self._x, self._y = pieces[order], x[order], y[order]
-        self._starts = np.r_[0, np.flatnonzero(np.diff(np.floor(self._x))) + 1, len(order)]
+        self._starts = np.r_[0, np.flatnonzero(np.diff(np.floor(2 * self._x))) + 1, len(order)]
 
     def __call__(self, window: Window) -> np.ndarray:
         result = np.empty((window.height, window.width), np.float32)

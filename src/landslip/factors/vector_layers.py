@@ -15,6 +15,7 @@ from landslip.factors.layers import MAX_CATEGORIES, OpenLayer, too_many_categori
 from landslip.inputs import cells
 from landslip.inputs.grid import Grid
 from landslip.inputs.vectors import Burner, no_overlap, read_features
+from landslip.progress import log
 
 MAX_GAP_M = 200_000
 """Features all further than this from the area are taken for a mistake."""
@@ -140,6 +141,10 @@ def _interpolated(factor: Factor, points: np.ndarray, measured: np.ndarray, grid
         raise InputError(
             f"only {known.sum()} of its {len(known)} points have values, and interpolation needs two."
         )
+    if not known.all():
+        log.warning(
+            "%s: %d of %d points lack a value, and are left out.", factor.name, (~known).sum(), len(known)
+        )
     surface = InverseDistance(shapely.get_coordinates(shapely.centroid(points[known])), measured[known])
     step = max(round((grid.cells / max(LATTICE_CELLS, 400 * known.sum())) ** 0.5), 1)
 
@@ -183,7 +188,13 @@ def _categorical(name: str, shapes: gpd.GeoDataFrame, layer: Layer, grid: Grid) 
 
 def open_vector_layer(name: str, layer: Layer, kind: str, grid: Grid) -> OpenLayer:
     shapes = read_features(layer, grid)
-    shapes = shapes[shapes.geometry.notna()]
+    if (empty := shapes.geometry.isna()).any():
+        log.warning(
+            "%s: rows %s have no position, and are left out.",
+            name,
+            ", ".join(map(str, shapes.index[empty][:20])),
+        )
+    shapes = shapes[~empty]
     geometries = shapes.geometry.to_numpy()
     if not shapely.dwithin(geometries, shapely.box(*grid.bounds), MAX_GAP_M).any():
         raise InputError(no_overlap(tuple(shapes.total_bounds), grid))

@@ -15,6 +15,8 @@ BLANKS = {"", "na", "n/a", "n.a.", "nan", "null", "-", "--", "\u2013", "\u2014",
 TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"], "1") | dict.fromkeys(
     ["false", "no", "n", "f", "falsch", "faux", "falso"], "0"
 )
+_INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
+_WIDE_DIGITS = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _SPACES = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 _ANGLE = re.compile(
     r"([NSEW]?)\s*(-?[\d.]+)\s*(?:[°º]\s*(?:([\d.]+)\s*['\u2032\u2019]\s*(?:([\d.]+)\s*(?:\"|''|\u2033|\u201d)?)?)?)?\s*([NSEW]?)",
@@ -47,17 +49,19 @@ def text(value: object) -> str:
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return " ".join(unicodedata.normalize("NFC", str(value)).split())
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(value))).split())
 
 
 def canonical(value: object) -> str:
     """A value in the form in which it is compared: without case, and with true as 1."""
-    word = re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", text(value).casefold())
+    word = re.sub(
+        r"^0*(\d+)([.,]0+)?$", r"\1", unicodedata.normalize("NFKC", text(value)).casefold().rstrip(".,;")
+    )
     return TRUTHS.get(word, word)
 
 
 def _tidy(value: str) -> str:
-    return _SPACES.sub("", value.strip().lstrip("'").replace("\u2212", "-"))
+    return _SPACES.sub("", text(value).translate(_WIDE_DIGITS).lstrip("'").replace("\u2212", "-"))
 
 
 def decimal_marks(values: Iterable[object]) -> set[str]:
@@ -155,5 +159,5 @@ def years(table: pd.DataFrame, name: str) -> np.ndarray:
                 raise InputError(
                     f"'{word}' in column '{name}' is not a date. Write it as 2005 or 2005-10-08."
                 )
-            parsed[word] = moment.year + (moment.dayofyear - 1) / 366
+            parsed[word] = moment.year + (moment.day_of_year - 1) / 366
     return words.map(parsed).to_numpy(float)

@@ -28,10 +28,8 @@ def _metres_per_unit(raster: Raster, source: Dem) -> float:
         return axes[2].unit_conversion_factor
     if raster.crs.is_projected and axes[0].unit_conversion_factor != 1:
         raise InputError(
-
-                "it is laid out in feet and does not say what its heights are in. "
-                "Set <key>.vertical_unit to feet or metres."
-
+            "it is laid out in feet and does not say what its heights are in. "
+            "Set <key>.vertical_unit to feet or metres."
         )
     return 1
 

@@ -47,7 +47,7 @@ def _opened(path: Path) -> Iterator[rasterio.DatasetReader]:
 
 
 def is_raster(source: Source) -> bool:
-    path = require(source.files()[0])
+    path = require(source.datasets()[0])
     if path.suffix.lower() in {".tif", ".tiff", ".asc", ".hgt", ".sdat", ".img"}:
         return True
     if path.suffix.lower() in {".csv", ".tsv", ".txt", ".kml", ".kmz", ".xlsx"}:
@@ -117,7 +117,7 @@ class Raster:
     ) -> None:
         self.source, self.smoothness, self._scale, self._offset = source, smoothness, scale, offset
         self.tiles: dict[Path, Grid] = {}
-        for path in sorted(source.files()):
+        for path in sorted(source.datasets()):
             with (
                 warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
                 _opened(path) as file,

@@ -38,13 +38,30 @@ def _header(rows: Rows) -> int:
     """The header is the last row of words alone above the first that holds numbers, or else the fullest."""
     top = rows[:200]
     widest = max(map(_filled, top))
-    full = [i for i, row in enumerate(top) if _filled(row) * 2 > widest and _filled(row) >= min(widest, 2)]
+    full = [i for i, row in enumerate(top) if _filled(row) * 2 >= widest and _filled(row) >= min(widest, 2)]
     words = [
         i for i in full if sum(_is_number(cell) for cell in top[i] if cell is not None) * 2 < _filled(top[i])
     ]
     first_data = next((i for i in full if i not in words and words and i > words[0]), len(top))
     candidates = [i for i in words if i < first_data] or full
     return max(candidates, key=lambda i: (_filled(top[i]), -i))
+
+
+def _is_units(rows: Rows) -> bool:
+    """Whether the first of two rows holds short words wherever the second holds numbers, as a row of units does."""
+    under = (
+        [above for above, below in zip(*rows, strict=False) if below is not None and _is_number(below)]
+        if len(rows) == 2
+        else []
+    )
+    words = [cell for cell in under if cell is not None and cells.text(cell).casefold() not in cells.BLANKS]
+    return (
+        bool(words)
+        and all(
+            isinstance(cell, str) and not re.search(r"\d\d", cell) and not _is_number(cell) for cell in words
+        )
+        and len(under) > 1
+    )
 
 
 def _text_rows(path: Path, encoding: str | None) -> tuple[Rows, str]:
@@ -96,6 +113,8 @@ def read_table(path: Path, source: Source) -> pd.DataFrame:
         raise InputError("it has no rows of data.")
     start = _header(rows)
     header = [cells.text(name) for name in rows[start]]
+    if _is_units(rows[start + 1 : start + 3]):
+        rows[start + 1] = []
     body = {}
     for number, row in enumerate(rows[start + 1 :], start + 2):
         first = next((cells.text(cell) for cell in row if cell is not None), "")

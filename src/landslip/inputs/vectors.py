@@ -21,8 +21,6 @@ from landslip.inputs.grid import Grid
 from landslip.inputs.rasters import Raster, is_raster, require
 from landslip.inputs.tables import TABLES, coordinate_columns, read_table, select
 
-SHAPEFILE_PARTS = {".dbf", ".shx", ".prj", ".cpg"}
-
 
 def _table_points(path: Path, source: Source) -> gpd.GeoDataFrame:
     table = read_table(path, source)
@@ -45,10 +43,8 @@ def _patches(source: Source) -> gpd.GeoDataFrame:
         values = raster.read(raster.grid.part(strip))
         if (other := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
             raise InputError(
-
-                    f"a raster of features holds only 0 and 1, but this has {other[0]:g}. "
-                    "Set <key>.nodata if that means none."
-
+                f"a raster of features holds only 0 and 1, but this has {other[0]:g}. "
+                "Set <key>.nodata if that means none."
             )
         marked[strip.toslices()] = values == 1
     outlines = features.shapes(marked.view(np.uint8), marked, 8, raster.grid.transform)
@@ -151,7 +147,7 @@ def _read_file(path: Path, source: Source, grid: Grid | None) -> gpd.GeoDataFram
 
 def read_features(source: Source, grid: Grid | None) -> gpd.GeoDataFrame:
     """Valid 2D features in the grid's CRS, indexed by their row in the file. Empty ones are kept as None."""
-    files = [path for path in source.files() if path.suffix.lower() not in SHAPEFILE_PARTS] or source.files()
+    files = source.datasets()
     parts = [_read_file(path, source, grid) for path in (files[:1] if is_raster(source) else files)]
     return parts[0] if len(parts) == 1 else pd.concat(parts)
 

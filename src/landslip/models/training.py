@@ -43,10 +43,8 @@ class Trainer:
             judged = weighting.priorities.weights if weighting.priorities else ()
             if unranked := [name for name in judged if name not in weighting.ranks]:
                 raise InputError(
-
-                        f"weighting.factors.{unranked[0]}.ranks is missing. With no inventory, "
-                        "AHP needs your ranks for each factor."
-
+                    f"weighting.factors.{unranked[0]}.ranks is missing. With no inventory, "
+                    "AHP needs your ranks for each factor."
                 )
         model = SusceptibilityModel(
             self.settings, self.table.factors, weighting, self.max_vif, self.seed, threads

@@ -160,10 +160,8 @@ def sample_cells(
         )
     if not sampling.stable_points and len(negatives) < min(wanted, count):
         notes.append(
-
-                f"Only {len(negatives):,} stable cells are left for {count:,} landslides. "
-                "Lower sampling.min_distance, or widen surveyed_area."
-
+            f"Only {len(negatives):,} stable cells are left for {count:,} landslides. "
+            "Lower sampling.min_distance, or widen surveyed_area."
         )
     probes = area.winners()
     parts: list[tuple[Role, dict[str, Any]]] = [

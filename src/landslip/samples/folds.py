@@ -58,8 +58,9 @@ def cut_year(rows: Rows, settings: ValidationSettings) -> float | None:
     """The last moment that validation in time trains on. A bare year includes all of that year."""
     if (until := settings.train_until) is not None:
         return until + 0.999 if until.is_integer() else until
-    years = rows.year[(rows.role == Role.LANDSLIDE) & ~np.isnan(rows.year)]
-    moments, counts = np.unique(years, return_counts=True)
+    dated = rows[(rows.role == Role.SAMPLE) & (rows.label == 1) & ~np.isnan(rows.year)]
+    moments, owner = np.unique(dated.year, return_inverse=True)
+    counts = np.bincount(owner, dated.weight)
     if len(moments) < 2:
         return None
     later = 1 - np.cumsum(counts)[:-1] / counts.sum()

@@ -47,10 +47,8 @@ def _factor(table: pd.DataFrame, name: str, source: Table) -> tuple[Factor, np.n
         found = sorted(set(words.dropna()), key=lambda text: (len(text) * text.isdecimal(), text))
         if len(found) > min(MAX_CATEGORIES, len(table) / 2):
             raise InputError(
-
-                    f"column '{name}' has {len(found):,} different names, too many for categories. "
-                    "List the factors in <key>.columns."
-
+                f"column '{name}' has {len(found):,} different names, too many for categories. "
+                "List the factors in <key>.columns."
             )
         return Factor(name, "categorical", categories=dict(enumerate(found, 1))), words.map(
             {text: code for code, text in enumerate(found, 1)}
@@ -88,10 +86,8 @@ def read_samples(source: Table) -> SampleTable:
         words = table[label_column].map(cells.canonical)
         if (odd := words[~words.isin(LABELS)]).size:
             raise InputError(
-
-                    f"'{odd.iloc[0]}' in column '{label_column}', row {odd.index[0]}, is no label. "
-                    "Use 1 for landslides and 0 for stable ground."
-
+                f"'{odd.iloc[0]}' in column '{label_column}', row {odd.index[0]}, is no label. "
+                "Use 1 for landslides and 0 for stable ground."
             )
         found = coordinate_columns(table, source)
         names = [cells.column(table, name, "columns") for name in source.columns] or [
@@ -108,7 +104,7 @@ def read_samples(source: Table) -> SampleTable:
         complete = ~np.isnan(matrix).any(axis=1)
         notes = []
         if not complete.all():
-            listed = ", ".join(map(str, table.index[~complete][:20])) + ", ..." * ((~complete).sum() > 20)
+            listed = ", ".join(map(str, table.index[~complete][:20])) + ", ..." * bool((~complete).sum() > 20)
             notes.append(f"{(~complete).sum():,} rows are dropped for an empty cell: {listed}.")
         order = np.lexsort(matrix[complete].T)  # So that the file's order does not matter.
         matrix, numbers = matrix[complete][order], table.index.to_numpy()[complete][order]
@@ -125,19 +121,15 @@ def read_samples(source: Table) -> SampleTable:
                 and not source.columns
             ):
                 raise InputError(
-
-                        f"column '{name}' numbers the rows, and could give the label away. "
-                        "List the factors in <key>.columns."
-
+                    f"column '{name}' numbers the rows, and could give the label away. "
+                    "List the factors in <key>.columns."
                 )
         x, y = _metres(matrix[:, -2], matrix[:, -1], found[2], source) if found else (np.nan, np.nan)
     group = np.unique(matrix[:, -2:], axis=0, return_inverse=True)[1] if found else np.arange(len(label))
     if not found:
         notes.append(
-
-                "The table has no coordinates, so there are no spatial folds. "
-                "Its scores come from random splits, and may flatter."
-
+            "The table has no coordinates, so there are no spatial folds. "
+            "Its scores come from random splits, and may flatter."
         )
     values = matrix[:, 1 : 1 + len(factors)].astype(np.float32)
     slope = next(

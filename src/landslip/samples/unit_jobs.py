@@ -133,10 +133,8 @@ def sample_units(
         slid, stable, notes = label_units(slides[ids], surveyed[ids], free, sampling.min_distance)
         if not slid.any():
             raise InputError(
-
-                    "no landslide lies in a slope unit that is surveyed. Lower slope_units.min_area, "
-                    "or set `units: [grid]`."
-
+                "no landslide lies in a slope unit that is surveyed. Lower slope_units.min_area, "
+                "or set `units: [grid]`."
             )
         draw = Lottery(stable_wanted(int(slid.sum()), sampling), seed, 1)
         draw.enter(ids[stable])
@@ -147,10 +145,8 @@ def sample_units(
         ]
         if lost := slides[~usable].sum():
             notes.append(
-
-                    f"{lost:,} of {slides.sum():,} landslides lie in slope units that are not "
-                    f"{MIN_SURVEYED:.0%} surveyed, and count only for cells."
-
+                f"{lost:,} of {slides.sum():,} landslides lie in slope units that are not "
+                f"{MIN_SURVEYED:.0%} surveyed, and count only for cells."
             )
     facts = {key: by_cell.facts[key] for key in ("cell_size_m", "dem_cell_size_m")}
     facts |= {"units": len(shapes), "surveyed_units": len(ids)}

@@ -27,10 +27,8 @@ def _check_saved(
     # Slope, curvature and wetness all change with the size of the cells.
     if (trained := predictor.card.get("cell_size_m")) and not 0.8 < cell_size / trained < 1.25:
         raise InputError(
-
-                f"it was trained on cells of {trained:.4g} m, and these are {cell_size:.4g} m. "
-                f"Set `resolution: {trained:.4g}`."
-
+            f"it was trained on cells of {trained:.4g} m, and these are {cell_size:.4g} m. "
+            f"Set `resolution: {trained:.4g}`."
         )
 
 

@@ -13,10 +13,8 @@ def success(results: Path) -> str:
         if verdict["scheme"]:
             scheme = verdict["scheme"].replace("_kfold", " folds")
             lines.append(
-
-                    f"Recommended: {verdict['model']}, AUC {verdict['auc']:.3f} (95% interval "
-                    f"{verdict['auc_low']:.3f} to {verdict['auc_high']:.3f}, {scheme})"
-
+                f"Recommended: {verdict['model']}, AUC {verdict['auc']:.3f} (95% interval "
+                f"{verdict['auc_low']:.3f} to {verdict['auc_high']:.3f}, {scheme})"
             )
         lines += [f"Concern: {concern}" for concern in verdict["concerns"]]
     if (results / "report.html").exists():

@@ -122,9 +122,7 @@ def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Pa
             key += "_2"
         taken.add(key)
         lines.append(
-
-                f"  {key if re.fullmatch('[a-z][a-z_]{5,}', key) else _quoted(key)}: "
-                f"{_entry(f'layers.{key}', [path], True)}"
-
+            f"  {key if re.fullmatch('[a-z][a-z_]{5,}', key) else _quoted(key)}: "
+            f"{_entry(f'layers.{key}', [path], True)}"
         )
     return "\n".join(lines) + "\n" + _OPTIONAL

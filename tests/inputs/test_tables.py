@@ -1,0 +1,116 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from landslip.config.sources import Source
+from landslip.errors import InputError
+from landslip.inputs import cells
+from landslip.inputs.tables import coordinate_columns, read_table, select
+
+CLEAN = "name,x,y\nRío,500123.5,5200001.25\nCôte,501000,5199000.5\n"
+SEMICOLONS = "name;x;y\nRío;500123,5;5200001,25\nCôte;501000;5199000,5\n"
+
+
+def table_of(tmp_path, content, **settings):
+    path = tmp_path / "table.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(path, Source(path=[str(path)], **settings))
+
+
+def parsed(table):
+    x, y, _ = coordinate_columns(table, Source(path=["t"]))
+    return list(
+        zip(
+            table[cells.column(table, "name", "field")],
+            cells.numbers(table, x),
+            cells.numbers(table, y),
+            strict=True,
+        )
+    )
+
+
+EXPECTED = [("Río", 500123.5, 5200001.25), ("Côte", 501000, 5199000.5)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        SEMICOLONS,
+        "sep=;\n" + SEMICOLONS,
+        CLEAN.encode("utf-8-sig"),
+        SEMICOLONS.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", " "),
+        CLEAN.replace("y\n", "y\n-,m,m\n"),
+        "Landslides, 2005 survey\n\n" + CLEAN,
+        "Landslides;;\n;;\n" + SEMICOLONS + ";;\nSource: field survey;;\n",
+        CLEAN.replace("\n", "\n\n").replace(",", " , "),
+        CLEAN.replace("name,x,y", "NAME,Easting (m),NORTHING [m]"),
+        'name,x,y\nRío,"500,123.5","5,200,001.25"\nCôte,"501,000","5,199,000.5"\n',
+        "name;x;y\nRío;500.123,5;5.200.001,25\nCôte;501.000;5 199 000,5\n",
+        CLEAN.replace("\n", ",\n") + "Total,1001123.5,10399001.75,\n",
+    ],
+)
+def test_a_csv_as_people_save_it(tmp_path, content):
+    assert parsed(table_of(tmp_path, content)) == EXPECTED
+
+
+def test_a_workbook_with_a_title_and_numbers_as_text(tmp_path):
+    rows = [["Inventory"], [], ["Name", "X", "Y"], ["Río", "500123,5", 5200001.25], [], list(EXPECTED[1])]
+    pd.DataFrame([row + [None] * (3 - len(row)) for row in rows]).to_excel(
+        tmp_path / "t.xlsx", header=False, index=False, startcol=1
+    )
+    assert parsed(read_table(tmp_path / "t.xlsx", Source(path=["t"]))) == EXPECTED
+
+
+def test_a_number_that_reads_two_ways_is_asked_about(tmp_path):
+    table = table_of(tmp_path, "name;rain\nA;1,250\nB;980\n")
+    with pytest.raises(InputError, match=r"'1,250'.*two ways.*decimal"):
+        cells.numbers(table, "rain")
+    assert cells.numbers(table, "rain", ",").tolist() == [1.25, 980]
+    assert cells.numbers(table, "rain", ".").tolist() == [1250, 980]
+
+
+def test_a_slip_is_named_by_its_row(tmp_path):
+    with pytest.raises(InputError, match="'5o1000' in column 'x', row 3"):
+        cells.numbers(table_of(tmp_path, CLEAN.replace("501000", "5o1000")), "x")
+
+
+def test_decimal_commas_in_a_comma_file_are_refused(tmp_path):
+    with pytest.raises(InputError, match="row 2 has more cells"):
+        table_of(tmp_path, "x,y\n500123,5,5200001,25\n500124,5,5200002,25\n")
+
+
+def test_degrees_minutes_and_hemispheres():
+    table = pd.DataFrame({"lat": ["34°21'36\"N", "3.5 S", "\u22122.25", "W 73° 30'", "n/a"]})
+    np.testing.assert_allclose(cells.numbers(table, "lat"), [34.36, -3.5, -2.25, -73.5, np.nan])
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2005-10-08", "2010-07-28"],
+        ["8/10/2005", "28/07/2010"],
+        ["10/8/2005", "7/28/2010"],
+        ["8 Oct 2005", "20100728"],
+        [datetime.date(2005, 10, 8), 40387],
+    ],
+)
+def test_dates(dates):
+    assert cells.years(pd.DataFrame({"d": dates}), "d") == pytest.approx([2005 + 280 / 366, 2010 + 208 / 366])
+
+
+def test_dates_that_read_two_ways_are_refused():
+    with pytest.raises(InputError, match="two ways"):
+        cells.years(pd.DataFrame({"d": ["01/02/2005", "03/04/2005"]}), "d")
+
+
+def test_where_ignores_case_and_spelling_of_truth_but_not_slips():
+    table = pd.DataFrame({"Type": ["Rockfall ", "slide", "flow."], "sure": ["TRUE", "1", "false"]})
+    assert len(select(table, {"type": ["rockfall", "Flow"]})) == 2
+    assert len(select(table, {"sure": ["True"]})) == 2
+    with pytest.raises(InputError, match="Did you mean 'Rockfall'"):
+        select(table, {"type": ["rockfal"]})

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from landslip.config.sources import Table
+from landslip.errors import InputError
+from landslip.samples.table_jobs import read_samples
+
+generator = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {
+        "FID": np.arange(100),
+        "slid": np.arange(100) < 40,
+        "slope": generator.uniform(0, 45, 100).round(2),
+        "Aspect": generator.uniform(0, 360, 100).round(1),
+        "rock": generator.choice(["gneiss", "Tonschiefer é"], 100),
+        "lon": generator.uniform(10, 10.1, 100).round(5),
+        "lat": generator.uniform(60, 60.1, 100).round(5),
+    }
+)
+
+
+def read(tmp_path, table, settings=None, **saving):
+    table.to_csv(tmp_path / "t.csv", index=False, **saving)
+    return read_samples(Table(path=[str(tmp_path / "t.csv")], label="Slid", **settings or {}))
+
+
+def test_columns_get_their_kinds_and_coordinates_are_no_factors(tmp_path):
+    table = read(tmp_path, TABLE)
+    assert {factor.name: factor.kind for factor in table.factors} == {
+        "Aspect": "circular",
+        "rock": "categorical",
+        "slope": "continuous",
+    }
+    assert np.ptp(table.rows.y) / np.ptp(table.rows.x) == pytest.approx(2, rel=0.05)
+
+
+def test_how_it_was_saved_and_sorted_does_not_matter(tmp_path):
+    clean, other = (
+        read(tmp_path, TABLE),
+        read(tmp_path, TABLE.iloc[::-1, ::-1], sep=";", decimal=",", encoding="cp1252"),
+    )
+    assert clean.factors == other.factors and np.array_equal(clean.rows.values, other.rows.values)
+
+
+def test_gaps_and_missing_coordinates_are_said(tmp_path):
+    notes = read(
+        tmp_path, TABLE.drop(columns=["lon", "lat"]).assign(slope=TABLE["slope"].mask(TABLE.index == 3))
+    ).notes
+    assert "1 rows are dropped for an empty cell: 5." in notes[0] and "no spatial folds" in notes[1]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (TABLE.iloc[34:], "only 6 landslides"),
+        (TABLE.rename(columns={"FID": "site"}), "'site' numbers the rows"),
+        (TABLE.assign(slid=np.arange(100) % 3), "'2' in column 'slid', row 4, is no label"),
+        (
+            TABLE.assign(slope=TABLE["slope"].astype(str).mask(TABLE.index == 0, "steep")),
+            "'steep' in column 'slope'",
+        ),
+    ],
+)
+def test_refusals(tmp_path, table, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, table)
