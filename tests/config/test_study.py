@@ -1,6 +1,7 @@
 import pytest
 from studies import HOME
 
+from landslip.config.reference import generated
 from landslip.config.study import load_study, parse_study
 from landslip.errors import InputError
 
@@ -71,3 +72,19 @@ def test_a_dem_alone_has_no_models_and_refuses_those_that_learn():
 @pytest.mark.parametrize("path", [HOME / "config/config.yaml", *HOME.glob("config/examples/*.yaml")], ids=str)
 def test_shipped_configs_are_valid(path):
     assert load_study(path).models
+
+
+def test_a_recipe_lies_beneath_the_user_s_own_settings():
+    study = parse_study(
+        BASE | {"recipe": "kamyaran", "layers": {"roads": "r.shp"}, "validation": {"folds": 3}}
+    )
+    assert list(study.layer_factors) == ["roads_distance", "roads_density"]
+    assert set(study.weighting.factors) == {"slope", "elevation", "roads_distance"}
+    assert (study.validation.split, study.validation.folds) == ("random", 3)
+    with pytest.raises(InputError, match="Did you mean 'helong'"):
+        parse_study(BASE | {"recipe": "helon"})
+
+
+def test_the_generated_reference_is_current():
+    for name, text in generated().items():
+        assert (HOME / name).read_text("utf-8") == text, "run `make reference`"

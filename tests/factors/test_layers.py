@@ -1,5 +1,7 @@
 """Layers against brute-force answers on made-up inputs."""
 
+import calendar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,7 +93,7 @@ def gauges(tmp_path, count):
     generator = np.random.default_rng(0)
     places = CENTRES.ravel()[generator.choice(GRID.cells, count, replace=False)]
     rain = generator.integers(0, 300, (count, 12)) * (np.arange(12) != 6)
-    table = pd.DataFrame(rain, columns=["JAN", "Feb", "March", "Apr", "May", "June", "Jul", "Aug", "Sept", "Oct", "Nov", "Dec"])
+    table = pd.DataFrame(rain, columns=["JAN", "Feb", *calendar.month_name[3:9], "Sept", "Oct", "Nov", "Dec"])
     table.assign(x=shapely.get_x(places), y=shapely.get_y(places), total=rain.sum(axis=1)).to_csv(
         tmp_path / "rain.csv"
     )
@@ -176,3 +178,11 @@ def test_names_come_from_a_raster_s_attribute_table():
 def test_a_continuous_layer_declared_categorical_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"declared categorical, but has [\d,]+ different values"):
         factor(path=write_raster(tmp_path / "c.tif", hills()), kind="categorical")
+
+
+def test_a_ready_made_index_is_taken_but_a_stack_of_bands_is_asked_about(tmp_path):
+    index = np.full(GRID.shape, 0.4, "f4")
+    assert (factor(path=write_raster(tmp_path / "n.tif", index), kind="ndvi")[0] == index).all()
+    for values in (np.stack([index] * 4), index * 1e4):
+        with pytest.raises(InputError, match=r"<key>\.bands"):
+            factor(path=write_raster(tmp_path / "n.tif", values), kind="ndvi")

@@ -30,7 +30,10 @@ MODELS = {
     "forest": {"method": "random_forest", "params": {"n_estimators": 40}},
     "own": {"method": "logistic_regression", "test_fraction": 0.5, "folds": 3},
 }
-TERRAIN = "elevation slope aspect curvature plan_curvature profile_curvature flow_direction flow_accumulation twi spi relief distance_to_streams"
+TERRAIN = (
+    "elevation slope aspect curvature plan_curvature profile_curvature "
+    "flow_direction flow_accumulation twi spi relief distance_to_streams"
+)
 
 
 def digests(folder):

@@ -165,6 +165,8 @@ class Layer(Source):
     """A file or URL. A raster may be a list or glob of tiles. Not needed if `bands` names files."""
     kind: Annotated[list[Kind], BeforeValidator(as_list), Field(min_length=1)]
     """What to make of it: one kind, or a list."""
+    optional: bool = False
+    """Leave the layer out if it is given no file. The recipes' layers are optional."""
     field: str | None = None
     """The attribute that holds the values of polygons, or the measurements at points."""
     names: dict[int, Text] = {}
@@ -178,7 +180,7 @@ class Layer(Source):
     radius: PositiveFloat = 1000
     """The search radius of `density`, in metres."""
     bands: dict[Band, PositiveInt | Source] = {}
-    """For a spectral index, each band's number in `path`, or its own file."""
+    """For a spectral index, each band's number in `path`, or its own file. Without it, `path` is the index itself."""
     scale: float | None = None
     """Multiplies a raster's values, in place of the file's own scale. Landsat Collection 2: 0.0000275."""
     offset: float | None = None
@@ -194,7 +196,10 @@ class Layer(Source):
     @model_validator(mode="after")
     def _has_data(self) -> Self:
         for kind in self.kind:
-            if missing := [band for band in INDEX_BANDS.get(kind, ()) if band not in self.bands]:
+            is_ready_made = self.path and not self.bands and len(self.kind) == 1
+            if not is_ready_made and (
+                missing := [band for band in INDEX_BANDS.get(kind, ()) if band not in self.bands]
+            ):
                 example = ", ".join(f"{band}: ..." for band in missing)
                 raise ValueError(f"{kind} needs `bands: {{{example}}}`, each a band number or a file")
         in_path = any(isinstance(band, int) for band in self.bands.values())

@@ -18,6 +18,7 @@ from pydantic import (
 
 from landslip.config.base import Settings, suggest
 from landslip.config.models import ModelSettings
+from landslip.config.recipes import with_recipe, without_absent_layers
 from landslip.config.sources import Dem, Inventory, Layer, Source, Table, Zones, as_list
 from landslip.config.stages import (
     ClassSettings,
@@ -77,6 +78,8 @@ class Study(Settings):
     """Results go to `results/<name>/`."""
     description: str = ""
     """A line that appears on every map and at the top of the report."""
+    recipe: str | None = None
+    """A paper's settings, to lie beneath your own: `muzaffarabad`, `hunza`, `helong`, `kamyaran` or `anyuan`."""
     dem: Dem | None = None
     """The elevation model: a raster, or a list or glob of tiles."""
     inventory: Annotated[list[Inventory], BeforeValidator(as_list)] = []
@@ -126,6 +129,7 @@ class Study(Settings):
             return entry
         # A key left empty, as when its entries are commented out, is a key left out.
         entry = {key: value for key, value in entry.items() if value is not None}
+        entry = without_absent_layers(with_recipe(entry) if "recipe" in entry else entry)
         if "models" not in entry and (entry.get("inventory") or entry.get("table")):
             entry["models"] = DEFAULT_MODELS
         if entry.get("table"):

@@ -62,6 +62,15 @@ def _raster(name: str, layer: Layer, kind: str, grid: Grid, thorough: bool) -> O
     opened = OpenLayer(
         Factor(name, unit=raster.unit), lambda window: raster.read(grid.part(window)), raster.glance
     )
+    if kind in INDEX_BANDS and (np.abs(raster.glance(grid.coarsened(GLANCE_CELLS))) > 1.5).any():
+        raise InputError(
+            (
+                f"its values are not between -1 and 1, as {kind} is. Set <key>.bands if it holds bands, "
+                "or else <key>.scale."
+            )
+        )
+    if kind in INDEX_BANDS and raster.bands > 1 and layer.band == 1:
+        raise InputError(f"it has {raster.bands} bands. Say which make {kind} in <key>.bands.")
     if kind != "categorical":
         return opened
     parts = map(opened.values, grid.strips()) if thorough else [raster.glance(grid.coarsened(GLANCE_CELLS))]
@@ -128,7 +137,7 @@ def _fill(opened: OpenLayer, fill: str) -> OpenLayer:
 
 def open_layer(name: str, layer: Layer, kind: str, grid: Grid, thorough: bool = True) -> OpenLayer:
     """One factor of a layer. Unless `thorough`, a raster's categories are those seen at a glance."""
-    if kind in INDEX_BANDS:
+    if kind in INDEX_BANDS and layer.bands:
         opened = _spectral(name, layer, kind, grid)
     elif kind not in ("distance", "density") and is_raster(layer):
         opened = _raster(name, layer, kind, grid, thorough)

@@ -132,7 +132,7 @@ class Raster:
                     )
                 bounds = Grid(file.crs, file.transform, file.height, file.width).bounds
                 self.crs = settle(file.crs, source.crs, bounds)
-                self.unit = file.units[source.band - 1] or ""
+                self.unit, self.bands = file.units[source.band - 1] or "", file.count
                 flat = self.crs.sub_crs_list[0] if self.crs.is_compound else self.crs
                 crs = file.crs if flat is self.crs and not source.crs else CRS.from_user_input(flat)
                 self.tiles[path] = Grid(crs, file.transform, file.height, file.width)

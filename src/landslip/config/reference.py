@@ -1,0 +1,103 @@
+"""The config reference and JSON schema, from the settings themselves: `python -m landslip.config.reference`."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+
+from landslip.config.recipes import HOME
+from landslip.config.sources import Source
+from landslip.config.study import Study
+
+INTRODUCTION = """# Config reference
+
+Every key of a study's config. `make reference` writes this page, and `config/schema.json`, from the settings in
+`src/landslip/config/`. The schema describes the long forms; shorthands are noted here.
+"""
+
+
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)
+
+
+def _choices(annotation: Any) -> list[str]:
+    return [
+        word
+        for argument in get_args(annotation)
+        for word in ([argument] if isinstance(argument, str) else _choices(argument))
+    ]
+
+
+def _title(section: type[BaseModel]) -> str:
+    return re.sub(r"(?<=.)([A-Z])", r" \1", section.__name__).capitalize()
+
+
+def _row(name: str, field: FieldInfo) -> str:
+    links = [
+        f"[{_title(section)}](#{_title(section).lower().replace(' ', '-')})"
+        for section in _sections_in(field.annotation)
+    ]
+    default = (
+        ""
+        if field.is_required() or links
+        else to_jsonable_python(field.get_default(call_default_factory=True))
+    )
+    shown = (
+        "required"
+        if field.is_required()
+        else ""
+        if default in (None, "", [], {})
+        else f"`{json.dumps(default).replace(chr(34), '')}`"
+    )
+    choices = ", ".join(f"`{word}`" for word in _choices(field.annotation))
+    parts = [
+        " ".join((field.description or "").split()),
+        choices and f"Choices: {choices}.",
+        links and f"See {', '.join(links)}.",
+    ]
+    return f"| `{name}` | {shown} | {' '.join(part for part in parts if part)} |"
+
+
+def reference() -> str:
+    sections: list[type[BaseModel]] = [Study, Source]
+    pages = [INTRODUCTION]
+    for section in sections:
+        inherited = Source.model_fields if issubclass(section, Source) and section is not Source else {}
+        own = {
+            name: field
+            for name, field in section.model_fields.items()
+            if name not in inherited or field.description != inherited[name].description
+        }
+        sections += dict.fromkeys(
+            found
+            for field in own.values()
+            for found in _sections_in(field.annotation)
+            if found not in sections
+        )
+        about = " ".join(
+            (section.__doc__ or "").split()
+        ) + " It also takes the keys of [Source](#source)." * bool(inherited)
+        rows = "\n".join(_row(name, field) for name, field in own.items())
+        pages.append(
+            f"## {_title(section)}\n\n{about}\n\n| Key | Default | Meaning |\n|---|---|---|\n{rows}\n"
+        )
+    return "\n".join(pages)
+
+
+def generated() -> dict[str, str]:
+    return {
+        "docs/config.md": reference(),
+        "config/schema.json": json.dumps(Study.model_json_schema(), indent=1) + "\n",
+    }
+
+
+if __name__ == "__main__":
+    for name, text in generated().items():
+        (HOME / name).write_text(text, "utf-8")
