@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install demo test lint pins
+.PHONY: install install-deep demo test test-deep lint pins
 
 install: .venv/installed
 
@@ -14,11 +14,20 @@ install: .venv/installed
 	$(BIN)/python -m compileall -q src
 	touch $@
 
+install-deep: .venv/installed-deep
+
+.venv/installed-deep: .venv/installed envs/requirements-deep.txt
+	$(PIP) install --constraint envs/requirements.txt --requirement envs/requirements-deep.txt
+	touch $@
+
 demo: install
 	$(BIN)/snakemake --cores all
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+
+test-deep: install-deep
+	$(BIN)/pytest tests/deep
 
 lint: install
 	$(BIN)/ruff check

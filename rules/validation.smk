@@ -4,6 +4,7 @@ COMPANIONS = ["probability", "disagreement", "uncertainty", "applicability"]
 PUBLISHED = ["susceptibility.tif", "susceptibility.qml", "classes.tif", "classes.tif.aux.xml", "classes.qml", "classes.csv"]
 # With no model of its own to validate, a study publishes its first saved one.
 CANDIDATES = [(UNITS[0], model) for model in MODELS] or MAPPED[:1]
+COMPARED = {"unit": [unit for unit, _ in settings.trained(study)], "model": [model for _, model in settings.trained(study)]}
 
 
 rule assess_model:
@@ -32,13 +33,16 @@ rule assess_model:
         "../scripts/assess_model.py"
 
 
+include: "deep.smk"
+
+
 rule compare_models:
     """Compare the models on shared folds, and recommend one."""
     input:
-        samples=expand(SAMPLES, unit=UNITS),
-        scores=expand(rules.train_model.output.scores, unit=UNITS, model=MODELS),
-        measured=expand(rules.assess_model.output.metrics, unit=UNITS, model=MODELS),
-        explained=expand(rules.assess_model.output.importance, unit=UNITS, model=MODELS),
+        samples=expand(SAMPLES, unit=[unit for unit in UNITS if unit in COMPARED["unit"]]),
+        scores=expand(rules.train_model.output.scores, zip, **COMPARED),
+        measured=expand(rules.assess_model.output.metrics, zip, **COMPARED),
+        explained=expand(rules.assess_model.output.importance, zip, **COMPARED),
     output:
         metrics=f"{RESULTS}/metrics.csv",
         summary=f"{RESULTS}/validation/summary.csv",

@@ -128,10 +128,13 @@ class Recoded:
     scorer: Scorer
 
     def score(self, X: np.ndarray) -> np.ndarray:
+        return self.scorer.score(self.recode(X))
+
+    def recode(self, X: np.ndarray) -> np.ndarray:
         own = X.T[self.sources].T
         for column, (codes, own_codes) in self.recodings.items():
             own[:, column] = own_codes[position_among(codes, own[:, column])]
-        return self.scorer.score(own)
+        return own
 
     def check(self, columns: int) -> None:
         require(all(0 <= source < columns for source in self.sources), "column order")

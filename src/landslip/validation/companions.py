@@ -15,7 +15,9 @@ from landslip.mapping.classing import BINS
 from landslip.mapping.prediction import paint_units, score_cells, unit_values
 from landslip.mapping.styles import write_class_style, write_ramp_style
 from landslip.models.card import held_out_standing
+from landslip.models.deep.saved import PatchNetwork
 from landslip.models.outcome import Outcome, load_predictors
+from landslip.models.predictor import Predictor
 from landslip.models.storage import read_card
 from landslip.samples.ranks import share_below
 from landslip.samples.table import Role, SampleTable
@@ -80,11 +82,8 @@ def _write_from_maps(
     return float(np.nan_to_num(chances).max())
 
 
-def _on_lattice(
-    rasters: list[Path], judge: Callable[[np.ndarray], np.ndarray], threads: int
-) -> tuple[np.ndarray, Grid]:
-    """What `judge` makes of the middle cell of each square of cells."""
-    grid, stack = Grid.of(rasters[0]), Stack(rasters)
+def _lattice(grid: Grid) -> tuple[Grid, np.ndarray, np.ndarray]:
+    """A grid of squares of cells, and the rows and columns of their middles."""
     step = min(int(sqrt(grid.cells / LATTICE_CELLS)) | 1, LONGEST_STEP)
     coarse = Grid(
         grid.crs, grid.transform @ Affine.scale(step), -(-grid.height // step), -(-grid.width // step)
@@ -93,6 +92,15 @@ def _on_lattice(
         np.minimum(np.arange(count) * step + step // 2, limit - 1)
         for count, limit in zip(coarse.shape, grid.shape, strict=True)
     )
+    return coarse, rows, columns
+
+
+def _on_lattice(
+    rasters: list[Path], judge: Callable[[np.ndarray], np.ndarray], threads: int
+) -> tuple[np.ndarray, Grid]:
+    """What `judge` makes of the middle cell of each square of cells."""
+    grid, stack = Grid.of(rasters[0]), Stack(rasters)
+    coarse, rows, columns = _lattice(grid)
 
     def compute(block: Window) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
         (top, bottom), (left, right) = block.toranges()
@@ -111,13 +119,10 @@ def _on_lattice(
 
 
 def _judge(
-    table: SampleTable, fold: np.ndarray, fold_models: Path, importance: Path
+    table: SampleTable, fold: np.ndarray, predictors: list[Predictor], importance: Path
 ) -> tuple[Callable[[np.ndarray], np.ndarray], float | None]:
     """A function from (factors, ...) values to uncertainty and applicability, and the limit of dissimilarity."""
-    predictors, own = (
-        list(load_predictors(fold_models).values()),
-        np.flatnonzero(table.rows.role == Role.SAMPLE),
-    )
+    own = np.flatnonzero(table.rows.role == Role.SAMPLE)
     own = own[:: max(-(-len(own) // MOST_KNOWN), 1)]
     area = (
         Applicability(
@@ -129,7 +134,7 @@ def _judge(
 
     def judge(values: np.ndarray) -> np.ndarray:
         results, complete = np.full((2, *values.shape[1:]), np.nan, np.float32), ~np.isnan(values).any(axis=0)
-        if len(predictors) > 1:
+        if len(predictors) > 1 and not isinstance(predictors[0].scorer, PatchNetwork):
             results[0] = np.std([score_cells(predictor, values) for predictor in predictors], axis=0, ddof=1)
         if area and complete.any():
             results[1, complete] = 1 + (area.dissimilarity(values[:, complete].T) > area.limit)
@@ -178,11 +183,19 @@ def qualify_map(
     )
     write_csv(reliability_table(*evidence, parts), reliability)
 
-    judge, limit = _judge(table, fold, fold_models[best], explained[best])
+    predictors = list(load_predictors(fold_models[best]).values())
+    judge, limit = _judge(table, fold, predictors, explained[best])
     used = [path for factor in table.factors for path in rasters if path.stem == factor.name]
     (spread, applies), coarse = (
         (judge(unit_values(statistics, used)), None) if statistics else _on_lattice(used, judge, threads)
     )
+    if coarse and len(predictors) > 1 and isinstance(predictors[0].scorer, PatchNetwork):
+        from landslip.validation.networks import fold_spread
+
+        grid = Grid.of(used[0])
+        _, down, across = _lattice(grid)
+        cells = down[:, None] * grid.width + across
+        spread = fold_spread(predictors, used, cells.ravel(), threads).reshape(cells.shape)
     for name, values in (("uncertainty", spread), ("applicability", np.nan_to_num(applies).astype(np.uint8))):
         tags = {"TIFFTAG_IMAGEDESCRIPTION": DESCRIPTIONS[name]}
         if units:

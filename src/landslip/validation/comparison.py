@@ -57,7 +57,7 @@ def _verdict(candidates: dict[str, Resampled], ranking: pd.DataFrame, pairs: pd.
 
 
 def compare_models(
-    units: list[str],
+    keys: list[tuple[str, str]],
     shared: dict[str, list[str]],
     roles: dict[str, str],
     dates: dict[str, float],
@@ -76,8 +76,8 @@ def compare_models(
     mean_ranks: Path,
     verdict: Path,
 ) -> None:
-    """The lists of files run over units, then over the models of `shared`. The first unit gives the recommendation."""
-    keys = [(unit, model) for unit in units for model in shared]
+    """The models' files follow `keys`, which are units and models. The first unit gives the recommendation."""
+    units = list(dict.fromkeys(unit for unit, _ in keys))
     tables = dict(zip(units, map(SampleTable.load, samples), strict=True))
     outcomes = dict(zip(keys, map(Outcome.load, scores), strict=True))
     all_metrics, percents = (
@@ -94,7 +94,7 @@ def compare_models(
 
     ranked, agreed = {}, {}
     for unit, table in tables.items():
-        own = {model: outcomes[unit, model] for model in shared}
+        own = {model: outcomes[unit, model] for model in shared if (unit, model) in outcomes}
         ranked[unit], agreed[unit] = rank_models(table.rows, own, shared, seed), concordance(table.rows, own)
     all_ranks = _by_unit({unit: result[0] for unit, result in ranked.items()})
     write_csv(all_ranks, ranking)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from landslip.factors.definition import Factor
 from landslip.models.predictor import Predictor
@@ -29,7 +30,12 @@ def importance_table(factors: list[Factor], folds: list[tuple[Predictor, Rows]],
             values[:, column] = generator.choice(rows.values[:, column], len(values), p=weight / weight.sum())
             falls.append(whole - auc(predictor.score(values), repeated.label, repeated.weight))
             values[:, column] = repeated.values[:, column]
-    table = pd.DataFrame(np.reshape(falls, (len(folds), len(factors))))
+    return falls_table(factors, falls)
+
+
+def falls_table(factors: list[Factor], falls: ArrayLike) -> pd.DataFrame:
+    """`falls` run over the folds, then over the factors."""
+    table = pd.DataFrame(np.reshape(falls, (-1, len(factors))))
     gains = table.mean().clip(lower=0)
     columns = {
         "factor": [factor.name for factor in factors],
@@ -45,26 +51,21 @@ def response_table(predictor: Predictor, area: Rows, seed: int) -> pd.DataFrame:
     ground = area.values[np.random.default_rng(seed).choice(len(area), RESPONSE_ROWS, p=share)]
     tables = []
     for column, factor in enumerate(predictor.factors):
-        if factor.kind == "continuous":
-            steps = np.unique(
-                np.quantile(
-                    area.values[:, column],
-                    np.linspace(0.01, 0.99, RESPONSE_STEPS),
-                    weights=share,
-                    method="inverted_cdf",
-                )
-            )
-        else:
-            steps = (
-                np.arange(0, 361, 22.5) if factor.kind == "circular" else np.unique(area.values[:, column])
-            )
+        steps = response_steps(factor, area, column)
         values = np.tile(ground, (len(steps), 1))
         values[:, column] = np.repeat(steps, len(ground))
         scores = predictor.score(values).reshape(len(steps), -1)
-        names = [factor.categories.get(int(step)) for step in steps]
-        tables.append(
-            pd.DataFrame(
-                {"factor": factor.name, "value": steps, "category": names, "score": scores.mean(axis=1)}
-            )
-        )
+        tables.append(response_rows(factor, steps, scores.mean(axis=1)))
     return pd.concat(tables)
+
+
+def response_steps(factor: Factor, area: Rows, column: int) -> np.ndarray:
+    values, shares = area.values[:, column], np.linspace(0.01, 0.99, RESPONSE_STEPS)
+    if factor.kind == "continuous":
+        return np.unique(np.quantile(values, shares, weights=area.weight, method="inverted_cdf"))
+    return np.arange(0, 361, 22.5) if factor.kind == "circular" else np.unique(values)
+
+
+def response_rows(factor: Factor, steps: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+    names = [factor.categories.get(int(step)) for step in steps]
+    return pd.DataFrame({"factor": factor.name, "value": steps, "category": names, "score": scores})

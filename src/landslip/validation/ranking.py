@@ -63,6 +63,8 @@ def rank_models(
         return name, kind, folds[0][0].scheme, is_shared, *figures, *[np.nan] * (6 - len(figures))
 
     eligible = [name for name, outcome in judged.items() if {outcome.headline, "split"} <= set(shared[name])]
+    # A score on the split alone cannot be set against a mean over folds, which covers other ground.
+    eligible = [name for name in eligible if judged[name].headline != "split"] or eligible
     ranking = [
         entry(name, "model", outcome.of(outcome.headline), name in eligible)
         for name, outcome in judged.items()

@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from landslip.config.models import ModelSettings
+from landslip.config.models import DEEP_METHODS, ModelSettings
 from landslip.config.weighting import WeightingSettings
 from landslip.errors import InputError, Problems, blame
 from landslip.factors.definition import Factor
+from landslip.models.deep.networks import check_network, require_extra
 from landslip.models.predictor import Predictor
 from landslip.models.registry import check_params
 from landslip.tabular import read_json
@@ -18,6 +19,8 @@ def _check_saved(
 ) -> None:
     predictor = Predictor.load(path)
     predictor.for_factors(factors)
+    if (method := predictor.card.get("method")) in DEEP_METHODS:
+        require_extra(method)
     for factor in predictor.factors:
         for key, value in predictor.card.get("recipes", {}).get(factor.name, {}).items():
             if (here := recipes[factor.name].get(key)) != value:
@@ -38,6 +41,7 @@ def model_problems(
     weighting: WeightingSettings,
     names: list[str],
     recipes: dict[str, dict[str, Any]],
+    has_cells: bool,
     factors: list[Factor],
     cell_size: float,
 ) -> list[str]:
@@ -47,7 +51,10 @@ def model_problems(
         check_names(weighting, names or [factor.name for factor in factors])
     for name, model in models.items():
         with problems.noting(), blame(f"models.{name}"):
-            check_params(model)
+            if model.method in DEEP_METHODS:
+                check_network(model, has_cells)
+            else:
+                check_params(model)
             if model.method == "ahp" and not weighting.ahp:
                 raise InputError("AHP needs your pairwise judgements. Add them under weighting.ahp.")
     for name, path in saved.items() if factors else ():
@@ -63,10 +70,13 @@ def check_models(
     weighting: WeightingSettings,
     names: list[str],
     recipes: dict[str, dict[str, Any]],
+    has_cells: bool,
     passed: Path,
 ) -> None:
     found = read_json(summary)
     factors = [Factor.from_dict(entry) for entry in found["factors"]]
-    if problems := model_problems(models, saved, weighting, names, recipes, factors, found["cell_size_m"]):
+    if problems := model_problems(
+        models, saved, weighting, names, recipes, has_cells, factors, found["cell_size_m"]
+    ):
         raise InputError.of(problems, "models")
     passed.touch()

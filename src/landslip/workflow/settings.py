@@ -2,13 +2,16 @@
 
 import re
 import zipfile
-from typing import Any
+from typing import Any, get_args
 
+from landslip.config.models import DEEP_METHODS, ModelSettings
 from landslip.config.sources import INDEX_BANDS, Layer
 from landslip.config.stages import ClassSettings, SamplingSettings, ValidationSettings
-from landslip.config.study import Study
+from landslip.config.study import Study, Unit
 from landslip.config.training import Training
+from landslip.errors import InputError
 from landslip.factors.catalogue import TERRAIN
+from landslip.models.deep.networks import NetworkSettings, network_settings
 from landslip.models.registry import REGISTRY
 
 _ACCESS = re.compile(
@@ -22,8 +25,14 @@ def uses_classes(study: Study, name: str) -> bool:
     return REGISTRY[model.method].encoding == "classes" or model.inputs != "raw" or model.overlay
 
 
+def _model(study: Study, name: str) -> ModelSettings:
+    """A network is scored on the split alone, unless it is given folds."""
+    model = study.models[name]
+    return model.model_copy(update={"folds": model.folds or 0}) if model.method in DEEP_METHODS else model
+
+
 def training(study: Study, name: str) -> Training:
-    model, shared = study.models[name], study.validation
+    model, shared = _model(study, name), study.validation
     validation = ValidationSettings(
         test_fraction=model.test_fraction or shared.test_fraction,
         folds=model.folds or (2 if model.folds == 0 else shared.folds),
@@ -41,23 +50,19 @@ def training(study: Study, name: str) -> Training:
 
 def separate_folds(study: Study, name: str) -> list[str]:
     """The folds that are costly enough to be jobs of their own."""
-    model = study.models[name]
+    model = _model(study, name)
     count = study.validation.folds if model.folds is None else model.folds
-    return (
-        [
-            "split-1",
-            *(f"{scheme}-{n}" for scheme in ("spatial_kfold", "random_kfold") for n in range(1, count + 1)),
-        ]
-        if model.tuning
-        else []
-    )
+    folds = ["split-1", *(f"{kind}_kfold-{n}" for kind in ("spatial", "random") for n in range(1, count + 1))]
+    if model.method in DEEP_METHODS:
+        return folds + ["temporal-1"] * bool(count)
+    return folds if model.tuning else []
 
 
 def shared_schemes(study: Study) -> dict[str, list[str]]:
     """For each model, the schemes in which its folds are the study's."""
     return {
         name: ["split"] * (model.test_fraction in (None, study.validation.test_fraction))
-        + ["spatial_kfold", "random_kfold"] * (model.folds in (None, study.validation.folds))
+        + ["spatial_kfold", "random_kfold"] * (_model(study, name).folds in (None, study.validation.folds))
         for name, model in sorted(study.models.items())
     }
 
@@ -112,8 +117,64 @@ def model_factors(study: Study, name: str) -> list[str]:
 
 
 def model_units(study: Study, name: str) -> list[str]:
-    """A saved model maps only the unit that it was trained on."""
-    return list(study.unit_names) if name in study.models else [_saved_card(study, name).get("unit", "grid")]
+    """A network maps only cells, and a saved model only the unit that it was trained on."""
+    if name not in study.models:
+        return [_saved_card(study, name).get("unit", "grid")]
+    return ["grid"] if study.models[name].method in DEEP_METHODS else list(study.unit_names)
+
+
+def trained(study: Study) -> list[tuple[str, str]]:
+    """Each unit with each model that is trained on it."""
+    return [
+        (unit, name)
+        for unit in get_args(Unit)
+        for name in sorted(study.models)
+        if unit in model_units(study, name)
+    ]
+
+
+def networks(study: Study) -> list[str]:
+    """The deep models, trained here or saved."""
+    methods = {name: model.method for name, model in study.models.items()}
+    methods |= {name: _saved_card(study, name).get("method", "") for name in study.saved_models}
+    return sorted(name for name, method in methods.items() if method in DEEP_METHODS)
+
+
+def _network(study: Study, name: str) -> NetworkSettings:
+    try:
+        return network_settings(study.models[name])
+    except InputError:
+        return NetworkSettings(weights="scratch")  # The check says what is wrong with it.
+
+
+def device(study: Study, name: str) -> str:
+    return _network(study, name).device if name in study.models else "auto"
+
+
+def gpus(study: Study, name: str) -> int:
+    """A saved model has no settings by which to decline a GPU, so it asks for none."""
+    return int(name in study.models and device(study, name) != "cpu")
+
+
+def fetched_weights(study: Study, name: str) -> str | list[str]:
+    """A rule's input. The user's own weights are in the job's key instead."""
+    network = _network(study, name)
+    return file.as_posix() if network.weights == "imagenet" and (file := network.weights_file()) else []
+
+
+def uses_outlines(study: Study) -> bool:
+    """Not where a landslide is one point, nor where the split parts its cells."""
+    return study.sampling.polygons != "point" and study.validation.split != "random_cells"
+
+
+def network_training(study: Study, name: str, checkpoints: str) -> dict[str, Any]:
+    return {
+        "training": training(study, name),
+        "name": name,
+        "weights": None if fetched_weights(study, name) else _network(study, name).weights_file(),
+        "sampled_stable": bool(study.sampling.stable_points or study.sampling.min_distance),
+        "checkpoints": checkpoints,
+    }
 
 
 def _saved_card(study: Study, name: str) -> dict[str, Any]:
@@ -157,6 +218,7 @@ def model_checks(study: Study) -> dict[str, Any]:
         "weighting": study.weighting,
         "names": names,
         "recipes": recipes(study),
+        "has_cells": bool(study.dem) and "grid" in study.units,
     }
 
 
@@ -196,7 +258,7 @@ def map_classes(study: Study) -> ClassSettings:
 
 def comparison(study: Study) -> dict[str, Any]:
     return {
-        "units": study.unit_names,
+        "keys": trained(study),
         "shared": shared_schemes(study),
         "split": study.validation.split,
         "seed": study.seed,

@@ -1,0 +1,35 @@
+"""The job that finds all the cells of each landslide, where the sample table keeps only a few."""
+
+from pathlib import Path
+
+import numpy as np
+
+from landslip.config.sources import Inventory
+from landslip.config.stages import SamplingSettings
+from landslip.inputs import geotiff
+from landslip.inputs.grid import Grid
+from landslip.inputs.inventory import read_landslides
+from landslip.samples.footprints import footprints, pick_cells
+from landslip.samples.table import Ground
+
+
+def outline_landslides(
+    inventory: list[Inventory], polygons: str, elevation: Path, ground: Path, outlines: Path
+) -> None:
+    """For each cell of each landslide: the cell that stands for the landslide in the sample table, and the
+    cell's share of the landslide's weight, which is 0 outside the sampled part.
+    """
+    grid = Grid.of(ground)
+    records = read_landslides(inventory, grid)
+    shapes = records[records["dropped"] == ""].geometry.to_numpy()
+    owner, cell = footprints(shapes, grid)
+    height, kind = geotiff.read_cells([elevation, ground], cell).T
+    whole_part = SamplingSettings(polygons=polygons, cells_per_landslide=grid.cells)
+    sampled, anchors = pick_cells(
+        owner, cell, height, np.zeros(len(cell)), kind >= Ground.UNSTABLE, whole_part
+    )
+    anchor, weight = np.full(len(shapes), -1), np.zeros(len(cell))
+    anchor[owner[anchors]] = cell[anchors]
+    weight[sampled] = 1 / np.bincount(owner[sampled])[owner[sampled]]
+    with outlines.open("wb") as file:
+        np.savez(file, anchor=anchor[owner], cell=cell, weight=weight)

@@ -1,0 +1,100 @@
+"""The jobs that train a network: one for each fold, and one for the delivered model."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from landslip.config.training import Training
+from landslip.errors import blame
+from landslip.models.card import make_card
+from landslip.models.deep.device import choose_device
+from landslip.models.deep.fitting import CURVE_COLUMNS, best_epoch
+from landslip.models.deep.networks import network_settings
+from landslip.models.deep.training import NetworkTrainer, network_folds
+from landslip.models.deep.windows import NetworkMap
+from landslip.models.outcome import Outcome, headline_scheme, load_predictors, save_predictors
+from landslip.samples.table import SampleTable
+from landslip.tabular import write_csv
+
+
+def train_network_fold(
+    samples: Path,
+    rasters: list[Path],
+    ground: Path,
+    training: Training,
+    name: str,
+    sampled_stable: bool,
+    checkpoints: Path,
+    fold: str,
+    fitted: Path,
+    threads: int,
+    outlines: Path | None = None,
+    weights: Path | None = None,
+) -> None:
+    """A fold that cannot be scored leaves an empty file."""
+    with blame(f"models.{name}"):
+        device = choose_device(network_settings(training.model).device, threads)
+        table = SampleTable.load(samples)
+        trainer = NetworkTrainer(
+            table, training, rasters, ground, outlines, sampled_stable, device, checkpoints, weights
+        )
+        save_predictors(
+            {each.name: trainer.fit(each) for each in network_folds(table, training) if each.name == fold},
+            fitted,
+        )
+    trainer.tidy()
+
+
+def train_network(
+    samples: Path,
+    rasters: list[Path],
+    ground: Path,
+    fitted: list[Path],
+    training: Training,
+    name: str,
+    sampled_stable: bool,
+    checkpoints: Path,
+    about: dict[str, Any],
+    model: Path,
+    scores: Path,
+    fold_models: Path,
+    tables: Path,
+    threads: int,
+    outlines: Path | None = None,
+    weights: Path | None = None,
+) -> None:
+    """Refit on all the ground, for as many epochs as served the split best, and score every fold."""
+    table = SampleTable.load(samples)
+    folds, cells = network_folds(table, training), table.rows.place
+    predictors = {fold: predictor for path in fitted for fold, predictor in load_predictors(path).items()}
+    curve = predictors["split-1"].card["training_curve"] if "split-1" in predictors else None
+    with blame(f"models.{name}"):
+        device = choose_device(network_settings(training.model).device, threads)
+        trainer = NetworkTrainer(
+            table, training, rasters, ground, outlines, sampled_stable, device, checkpoints, weights
+        )
+        final = trainer.fit(None, curve and best_epoch(curve))
+    headline = headline_scheme(folds)
+    outcome = Outcome(
+        folds,
+        np.array(
+            [NetworkMap(predictors[fold.name], rasters, device).at(cells) for fold in folds], np.float32
+        ),
+        NetworkMap(final, rasters, device).at(cells),
+        headline,
+    )
+    outcome.save(scores)
+    save_predictors(
+        {fold.name: predictors[fold.name] for fold in folds if fold.scheme == headline}, fold_models
+    )
+    own = {"method": training.model.method, "epochs": best_epoch(final.card["training_curve"])}
+    replace(final, card=about | own | make_card(table, outcome)).save(model)
+    tables.mkdir()
+    write_csv(
+        pd.DataFrame(curve or final.card["training_curve"], columns=CURVE_COLUMNS),
+        tables / "training_curve.csv",
+    )
+    trainer.tidy()
