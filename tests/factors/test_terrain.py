@@ -11,7 +11,7 @@ from landslip.config.sources import Dem, Source
 from landslip.factors.catalogue import FLOW, SHAPE
 from landslip.factors.definition import FLAT
 from landslip.factors.flow_jobs import measure_streams, route_flow
-from landslip.factors.terrain import derivatives, relief
+from landslip.factors.terrain import derivatives, rates_of_change, relief
 from landslip.factors.terrain_jobs import derive_terrain
 from landslip.factors.wetness import twi_and_spi
 from landslip.inputs.stage import prepare_dem
@@ -47,6 +47,15 @@ def test_curvature_has_the_arcgis_signs():
     assert (found["curvature"], found["plan_curvature"], found["profile_curvature"]) == pytest.approx(
         (0.8, 0.6, -0.2), rel=1e-4
     )
+
+
+def test_around_a_cone_aspect_turns_evenly_even_through_north_and_slope_does_not_change():
+    found = rates_of_change(np.pad(-np.hypot(EAST_M, NORTH_M).astype("f4"), 2, constant_values=np.nan), 10)
+    at_70_m = [3, 10, 17, 10], [10, 17, 10, 3]
+    np.testing.assert_allclose(
+        found["slope_of_aspect"][at_70_m], np.degrees(np.arctan(np.degrees(1 / 70))), rtol=0.01
+    )
+    np.testing.assert_allclose(found["slope_of_slope"][at_70_m], 0, atol=0.5)
 
 
 @pytest.mark.skipif(not shutil.which("gdaldem"), reason="gdaldem is not installed")

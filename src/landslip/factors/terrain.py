@@ -59,6 +59,21 @@ def derivatives(
     return {name: results[name] for name in names}
 
 
+def rates_of_change(elevation: np.ndarray, cell_size: float) -> dict[str, np.ndarray]:
+    """The slope of the slope raster and of the aspect raster, in degrees. `elevation` has a halo of two cells."""
+    first = derivatives(elevation, cell_size, ["slope", "aspect"])
+    level = first["aspect"] == FLAT
+    bearing = np.where(level, np.float32(np.nan), first["aspect"])
+    # Aspect jumps at north, and its opposite at south; the lesser slope is the one without the jump.
+    turning = np.minimum(
+        *(derivatives(each, cell_size, ["slope"])["slope"] for each in (bearing, (bearing + 180) % 360))
+    )
+    return {
+        "slope_of_slope": derivatives(first["slope"], cell_size, ["slope"])["slope"],
+        "slope_of_aspect": np.where(level[1:-1, 1:-1], np.float32(0), turning),
+    }
+
+
 def _running(extreme: np.ufunc, values: np.ndarray, size: int) -> np.ndarray:
     """The extreme of each run of rows, by doubling the run."""
     reach = 1

@@ -1,4 +1,4 @@
-"""The job that writes the factors of the ground's shape."""
+"""The jobs that write the factors of the ground's shape."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from rasterio.windows import Window
 
 from landslip.factors.catalogue import SHAPE, TERRAIN
 from landslip.factors.store import write_factors
-from landslip.factors.terrain import derivatives, relief
+from landslip.factors.terrain import derivatives, rates_of_change, relief
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
 
@@ -32,3 +32,12 @@ def derive_terrain(
         area,
         threads,
     )
+
+
+def derive_rates(elevation: Path, area: Path, rasters: list[Path], threads: int) -> None:
+    whole, grid = Grid.of(elevation), Grid.of(area)
+
+    def compute(block: Window) -> dict[str, np.ndarray]:
+        return rates_of_change(geotiff.read(elevation, whole.window_of(grid.part(block)), 2), grid.cell_size)
+
+    write_factors({path.stem: path for path in rasters}, TERRAIN, compute, area, threads)
