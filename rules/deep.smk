@@ -4,7 +4,7 @@ from landslip.models.deep.networks import FETCHED
 from landslip.workflow.resources import Cost
 
 NETWORKS = settings.networks(study)
-TRAINED = [model for model in NETWORKS if model in MODELS]
+OWN_NETWORKS = [model for model in NETWORKS if model in MODELS]
 NETWORK_THREADS = 8
 # Training takes a set number of patches, so only its reading and scoring grow with the area.
 TRAINING, APPLYING = Cost(3000, 0, 60, 120), Cost(2500, 0, 60, 30)
@@ -72,7 +72,7 @@ if NETWORKS and study.dem:
             f"{LOGS}/train_fold/{{unit}}/{{model}}/{{fold}}.log",
         wildcard_constraints:
             unit="grid",
-            model=one_of(TRAINED),
+            model=one_of(OWN_NETWORKS),
             fold=r"[a-z_]+-\d+",
         conda:
             "../envs/landslip.yaml"
@@ -92,12 +92,12 @@ if NETWORKS and study.dem:
             **rules.train_network_fold.input,
             fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model)),
         output:
-            **rules.train_model.output,
+            **dict(rules.train_model.output.items(), tables=directory(str(rules.train_model.output.tables))),
         log:
             f"{LOGS}/train_model/{{unit}}/{{model}}.log",
         wildcard_constraints:
             unit="grid",
-            model=one_of(TRAINED),
+            model=one_of(OWN_NETWORKS),
         conda:
             "../envs/landslip.yaml"
         threads: NETWORK_THREADS

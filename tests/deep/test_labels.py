@@ -71,7 +71,7 @@ def test_drawn_patches_give_each_cell_its_weight(area, held_blocks, tmp_path):
     labels = labels_of(area, held_blocks, tmp_path)[0]
     value = np.dstack([np.indices(labels.weights.shape[:2])[1] / 96, np.full(labels.weights.shape[:2], 2)])
     means = [
-        np.average(cut(value, *corner, 8), weights=cut(labels.weights, *corner, 8))
+        np.average(cut(value, corner, 8), weights=cut(labels.weights, corner, 8))
         for corner in labels.draw(np.random.default_rng(0), 8000, 8)
     ]
     assert np.mean(means) == pytest.approx(np.average(value, weights=labels.weights), abs=0.02)

@@ -11,6 +11,7 @@ from landslip.samples.table import SampleTable
 from landslip.tabular import read_json
 
 QUICK = {"patch_size": 32, "epochs": 3, "patches_per_epoch": 64, "learning_rate": 0.01, "device": "cpu"}
+ONE_THREAD = ("--max-threads", "1")  # Such small jobs are mostly start-up, and best run side by side.
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def study(tmp_path_factory):
         factors=["slope", "aspect", "flow_direction"],
         units=["grid", "slope_units"],
     )
-    return folder, config, snakemake(folder, config).results
+    return folder, config, snakemake(folder, config, *ONE_THREAD).results
 
 
 @pytest.mark.parametrize("name", DEEP_METHODS)
@@ -71,7 +72,7 @@ def test_a_saved_network_gives_the_same_map_in_another_study(study):
     other = {key: config[key] for key in ("dem", "layers", "factors")}
     other |= {"name": "other", "saved_models": {"borrowed": str(results / "grid/unet/model.landslip")}}
     maps = (
-        snakemake(folder, other, "maps").results / "susceptibility.tif",
+        snakemake(folder, other, "maps", *ONE_THREAD).results / "susceptibility.tif",
         results / "grid/unet/susceptibility.tif",
     )
     np.testing.assert_array_equal(*map(read_raster, maps))

@@ -74,7 +74,7 @@ def auc_falls(network: NetworkMap, rows: Rows, generator: np.random.Generator) -
 
 def network_response(network: NetworkMap, factors: list[Factor], area: Rows, seed: int) -> pd.DataFrame:
     """Partial dependence: the mean score of some patches, when one factor has one value all over them."""
-    count = max(RESPONSE_CELLS // network.size**2, 4)
+    count = max(min(RESPONSE_CELLS, network.grid.cells) // network.size**2, 4)
     cells = np.random.default_rng(seed).choice(area.place, count)
     patches = np.stack(_around(network, *np.divmod(cells, network.grid.width)), 1)
     complete, tables = ~np.isnan(patches).any(axis=0), []

@@ -55,8 +55,8 @@ class Fitting:
             turns = (generator.integers(TURNS, size=len(corners)) * turning).tolist()
             patches = list(zip(corners, turns, strict=True))
             yield (
-                np.stack([self.channels.turned(cut(self.planes, *at, size), turn) for at, turn in patches]),
-                np.stack([turn_cells(cut(labels.weights, *at, size), turn) for at, turn in patches]),
+                np.stack([self.channels.turned(cut(self.planes, at, size), turn) for at, turn in patches]),
+                np.stack([turn_cells(cut(labels.weights, at, size), turn) for at, turn in patches]),
             )
 
     def _measure(self, network: Segmenter, batch: Batch) -> torch.Tensor:
@@ -69,7 +69,8 @@ class Fitting:
         pretrained = self.settings.weights != "scratch"
         for stage in list(network.stages)[5 - self.settings.frozen_stages * pretrained :]:
             stage.requires_grad_(False)
-        slow, fast = [], []
+        slow: list[torch.Tensor] = []
+        fast: list[torch.Tensor] = []
         for name, parameter in network.named_parameters():
             if parameter.requires_grad:
                 (slow if pretrained and name.startswith("stages.") else fast).append(parameter)

@@ -27,8 +27,9 @@ def scratch_array(folder: Path, shape: tuple[int, ...], dtype: type) -> np.ndarr
         return np.asarray(np.memmap(file, dtype, "w+", shape=shape))
 
 
-def cut(array: np.ndarray, top: int, left: int, size: int) -> np.ndarray:
-    """A square of a (rows, columns, planes) array, with zeros beyond its edges."""
+def cut(array: np.ndarray, corner: list[int], size: int) -> np.ndarray:
+    """A square of a (rows, columns, planes) array from its top and left, with zeros beyond the array's edges."""
+    top, left = corner
     square = np.zeros((size, size, array.shape[2]), array.dtype)
     inside = array[max(top, 0) : top + size, max(left, 0) : left + size]
     square[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside

@@ -1,6 +1,7 @@
 """The job that finds all the cells of each landslide, where the sample table keeps only a few."""
 
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +15,11 @@ from landslip.samples.table import Ground
 
 
 def outline_landslides(
-    inventory: list[Inventory], polygons: str, elevation: Path, ground: Path, outlines: Path
+    inventory: list[Inventory],
+    polygons: Literal["source", "all"],
+    elevation: Path,
+    ground: Path,
+    outlines: Path,
 ) -> None:
     """For each cell of each landslide: the cell that stands for the landslide in the sample table, and the
     cell's share of the landslide's weight, which is 0 outside the sampled part.
