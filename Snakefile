@@ -10,6 +10,10 @@ include: "rules/weighting.smk"
 include: "rules/models.smk"
 include: "rules/mapping.smk"
 include: "rules/validation.smk"
+include: "rules/report.smk"
+
+
+report: "rules/captions/workflow.rst"
 
 
 rule all:
@@ -19,6 +23,7 @@ rule all:
         WEIGHTS,
         MAPS,
         VALIDATION,
+        rules.write_report.output,
 
 
 rule factors:
@@ -29,13 +34,21 @@ rule factors:
 rule slope_units:
     input:
         rules.draw_units.output,
+        rules.draw_unit_quality.output,
 
 
 rule weights:
     input:
         WEIGHTS,
+        WEIGHT_PICTURES,
 
 
 rule maps:
     input:
         MAPS,
+        MAP_PICTURES,
+
+
+rule report:
+    input:
+        rules.write_report.output,

@@ -1,0 +1,206 @@
+"""Figures, and the report."""
+
+from landslip.report import names
+
+FIGURES = f"{RESULTS}/figures"
+PICTURES = ["susceptibility.png", "classes.png"]
+TITLES = names.model_titles(study)
+HAS_LABELS = bool(study.inventory or study.table)
+WEIGHT_FIGURES = (
+    ["frequency_ratio", "weights_of_evidence", "information_value", "fuzzy_divergence", "cumulative_weights"] * HAS_LABELS
+    + ["ahp", "class_ranks"] * bool(study.weighting.ahp)
+    + ["collinearity"]
+)
+TRAINED = [(unit, model) for model in MODELS for unit in settings.model_units(study, model)]
+
+
+def shown(path, caption, category, figure, **more):
+    """An output that `snakemake --report` includes."""
+    labels = {"figure": figure} | more.pop("labels", {})
+    return report(path, caption=f"captions/{caption}.rst", category=category, labels=labels, **more)
+
+
+def of_each(pairs, *files):
+    return [f"{RESULTS}/{unit}/{model}/{file}" for unit, model in pairs for file in files]
+
+
+rule draw_maps:
+    """One model's index and classes, over the relief."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        susceptibility=SUSCEPTIBILITY,
+        classes=rules.classify_cells.output.classes,
+        table=rules.classify_cells.output.table,
+    output:
+        continuous=shown(f"{RESULTS}/{{unit}}/{{model}}/susceptibility.png", "map", "Maps", "index", labels={"model": "{model}", "unit": "{unit}"}),
+        classed=shown(f"{RESULTS}/{{unit}}/{{model}}/classes.png", "map", "Maps", "classes", labels={"model": "{model}", "unit": "{unit}"}),
+    log:
+        f"{LOGS}/draw_maps/{{unit}}/{{model}}.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_maps")
+    resources:
+        mem_mb=plan.memory("draw_maps"),
+        runtime=plan.minutes("draw_maps"),
+    params:
+        key=plan.key("draw_maps", lambda w: {"title": f"{TITLES[w.model]}, on {names.UNITS[w.unit]}"}, description=study.description),
+    script:
+        "../scripts/draw_maps.py"
+
+
+rule recommend_pictures:
+    """Put the recommended model's pictures at the top of the results."""
+    input:
+        originals=of_each(CANDIDATES, *PICTURES),
+        verdict=rules.compare_models.output.verdict if MODELS else [],
+    output:
+        copies=[f"{RESULTS}/{file}" for file in PICTURES],
+    log:
+        f"{LOGS}/recommend_pictures.log",
+    localrule: True
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("publish")
+    resources:
+        mem_mb=plan.memory("publish"),
+        runtime=plan.minutes("publish"),
+    params:
+        key=plan.key("publish", names=[model for _, model in CANDIDATES]),
+    script:
+        "../scripts/publish.py"
+
+
+rule draw_data:
+    """The factors, and the inventory on the surveyed ground."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        rasters=INPUTS,
+        ground=GROUND if study.inventory else [],
+        landslides=f"{RESULTS}/inputs/landslides.csv" if study.inventory else [],
+    output:
+        **{name: shown(f"{FIGURES}/{name}.png", "data", "Data", name) for name in ["factors"] + ["inventory"] * bool(study.inventory)},
+    log:
+        f"{LOGS}/draw_data.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_data")
+    resources:
+        mem_mb=plan.memory("draw_data"),
+        runtime=plan.minutes("draw_data"),
+    params:
+        key=plan.key("draw_data", description=study.description),
+    script:
+        "../scripts/draw_data.py"
+
+
+rule draw_unit_quality:
+    """The slope units over the relief, with their sizes, shapes and evenness."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        units=rules.draw_units.output.raster,
+        polygons=rules.draw_units.output.polygons,
+        summary=rules.draw_units.output.summary,
+        candidates=rules.draw_units.output.candidates,
+    output:
+        figure=shown(f"{RESULTS}/slope_units/quality.png", "slope_units", "Data", "slope units"),
+    log:
+        f"{LOGS}/draw_unit_quality.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_unit_quality")
+    resources:
+        mem_mb=plan.memory("draw_unit_quality"),
+        runtime=plan.minutes("draw_unit_quality"),
+    params:
+        key=plan.key("draw_unit_quality", description=study.description),
+    script:
+        "../scripts/draw_unit_quality.py"
+
+
+rule draw_weights:
+    """A figure for each weighting method, the cumulative weights, and collinearity."""
+    input:
+        **{name: path for name, path in rules.weigh_factors.output.items() if name != "context"},
+    output:
+        figures=[shown(f"{RESULTS}/{{unit}}/figures/{name}.png", "weights", "Weights", name) for name in WEIGHT_FIGURES],
+    log:
+        f"{LOGS}/draw_weights/{{unit}}.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_weights")
+    resources:
+        mem_mb=plan.memory("draw_weights"),
+        runtime=plan.minutes("draw_weights"),
+    params:
+        key=plan.key("draw_weights", lambda w: {"unit": "the table's rows" if study.table else w.unit}),
+    script:
+        "../scripts/draw_weights.py"
+
+
+COMPARED = [
+    *[*expand(SAMPLES, unit=UNITS), *rules.compare_models.output] * bool(MODELS),
+    *of_each(TRAINED, "curves.csv", "response.csv", "details"),
+    *of_each(MAPPED, "distribution.csv"),
+    *QUALIFIED,
+    *[*rules.prepare_dem.output] * bool(study.dem),
+]
+
+
+rule draw_comparison:
+    """How the models compare, and what each has learnt."""
+    input:
+        files=COMPARED,
+    output:
+        figures=shown(directory(f"{FIGURES}/models"), "models", "Models", "{name}", patterns=["{name}.png"]),
+    log:
+        f"{LOGS}/draw_comparison.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_comparison")
+    resources:
+        mem_mb=plan.memory("draw_comparison"),
+        runtime=plan.minutes("draw_comparison"),
+    params:
+        key=plan.key("draw_comparison", folder=RESULTS, titles=TITLES, units=UNITS, split=study.validation.split, description=study.description),
+    script:
+        "../scripts/draw_comparison.py"
+
+
+MAP_PICTURES = of_each(MAPPED, *PICTURES) + [*rules.recommend_pictures.output] * bool(MAPPED)
+WEIGHT_PICTURES = expand(rules.draw_weights.output.figures, unit=UNITS[0]) if WEIGHTS else []
+# A DEM alone is not worth slope units unless they are asked for.
+HAS_UNITS = any(unit == "slope_units" for unit, _ in MAPPED) or bool(WEIGHTS and "slope_units" in UNITS)
+REPORTED = [
+    rules.check_inputs.output.summary,
+    *COMPARED,
+    *[*rules.draw_comparison.output] * bool(TITLES),
+    *[*INPUTS, *rules.draw_data.output] * bool(study.dem),
+    *[f"{RESULTS}/inputs/landslides.csv"] * bool(study.inventory),
+    *[rules.draw_units.output.summary, *rules.draw_unit_quality.output] * HAS_UNITS,
+    *[SAMPLES.format(unit="grid"), *expand([SAMPLES, *rules.weigh_factors.output], unit=UNITS)] * bool(WEIGHTS),
+    *WEIGHT_PICTURES,
+    *of_each(MAPPED, "susceptibility.tif", "classes.tif", "classes.csv"),
+    *MAP_PICTURES,
+    *FOR_PLANNERS,
+]
+
+
+rule write_report:
+    """One page that opens offline: the answer first, then the evidence."""
+    input:
+        files=list(dict.fromkeys(REPORTED)),
+        made=plan.made(study),
+    output:
+        page=shown(f"{RESULTS}/report.html", "report", "Report", "report"),
+    log:
+        f"{LOGS}/write_report.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("write_report")
+    resources:
+        mem_mb=plan.memory("write_report"),
+        runtime=plan.minutes("write_report"),
+    params:
+        key=plan.key("write_report", lambda w: {"digests": plan.digests(study)}, folder=RESULTS, study=study, assets=names.ASSETS),
+    script:
+        "../scripts/write_report.py"

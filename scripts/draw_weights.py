@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.report.weight_figures import draw_weights
+
+run(draw_weights, snakemake)

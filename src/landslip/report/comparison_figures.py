@@ -1,0 +1,63 @@
+"""The job that draws the figures in which the models appear together."""
+
+from pathlib import Path
+
+from landslip.inputs.grid import Grid
+from landslip.mapping.caution import CAUTION
+from landslip.report import model_figures, validation_figures
+from landslip.report.cartography import atlas
+from landslip.report.layers import companion_layer, hillshade
+from landslip.report.results import Results
+from landslip.report.sheet import Sheet, styled
+
+FIGURES = (
+    validation_figures.ranking,
+    validation_figures.roc_curves,
+    validation_figures.rate_curves,
+    validation_figures.cells_against_units,
+    validation_figures.reliability,
+    validation_figures.distributions,
+    model_figures.importance,
+    model_figures.response_curves,
+    model_figures.tuning,
+    model_figures.oob_error,
+    model_figures.forest_importance,
+    model_figures.coefficients,
+    model_figures.tree_rules,
+    model_figures.training_curves,
+)
+COMPANION_CELLS = 700_000
+
+
+def companions(results: Results, description: str) -> Sheet | None:
+    notes = results.notes("validation/companions.json").get("descriptions")
+    if not notes:
+        return None
+    grid = Grid.of(results.files["work/area.tif"]).coarsened(COMPANION_CELLS)
+    layers = [companion_layer(results.files[f"{name}.tif"], grid, note) for name, note in notes.items()]
+    layers = [layer for layer in layers if layer.informative]
+    if not layers:
+        return None
+    note = " ".join(f"{layer.title}: {layer.note}" for layer in layers) + f" The index behind them: {CAUTION}"
+    shade = hillshade(results.files["work/dem.tif"], grid)
+    return atlas("Companions of the recommended map", note, description, layers, shade, grid)
+
+
+@styled()
+def draw_comparison(
+    folder: str,
+    files: list[Path],
+    titles: dict[str, str],
+    units: list[str],
+    split: str,
+    description: str,
+    figures: Path,
+) -> None:
+    """`figures` is a folder, since which of them exist depends on the methods and on the data."""
+    results = Results(folder, files, titles, units, split)
+    figures.mkdir()
+    for draw in FIGURES:
+        if sheet := draw(results):
+            sheet.save(figures / f"{draw.__name__}.png")
+    if sheet := companions(results, description):
+        sheet.save(figures / "companions.png")

@@ -1,0 +1,171 @@
+"""Rasters as pictures: thinned, coded in one byte a cell, with a colour and a label for each code."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from PIL import Image, ImageChops
+from rasterio.enums import Resampling
+from rasterio.windows import from_bounds
+
+from landslip.factors.definition import FLAT, Factor
+from landslip.factors.store import read_definition
+from landslip.inputs.grid import Grid
+from landslip.mapping.caution import CAUTION
+from landslip.mapping.legend import RAMP
+from landslip.report.names import factor_title, number
+
+VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
+BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
+DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
+CYCLIC = ("#e2d9e2", "#6276ba", "#2f1436", "#b25652", "#e2d9e2")
+QUALITATIVE = (
+    "#88ccee",
+    "#ddcc77",
+    "#117733",
+    "#cc6677",
+    "#332288",
+    "#44aa99",
+    "#aa4499",
+    "#999933",
+    "#882255",
+)
+"""Paul Tol's muted scheme, which stays distinct with any colour vision."""
+MOST_CODES = 255
+
+
+@dataclass(frozen=True)
+class Layer:
+    title: str
+    codes: np.ndarray
+    """uint8. 0 is no data; code n has the nth of `colours` and of `labels`."""
+    colours: list[str]
+    labels: list[str]
+    note: str = ""
+    ramp: tuple[str, ...] = ()
+    """The colours of a continuous scale; empty for classes."""
+    ticks: list[str] = field(default_factory=list)
+    """Evenly spaced along the ramp."""
+
+    @property
+    def informative(self) -> bool:
+        """False for a blank map, or a ramp of one value, such as one model's disagreement with itself."""
+        return bool(self.codes.any()) and len(self.labels) > 1
+
+    def picture(self, shade: np.ndarray | None, size: tuple[int, int]) -> Image.Image:
+        image = Image.fromarray(self.codes).resize(size, Image.Resampling.NEAREST)
+        image.putpalette(bytes.fromhex("".join(colour[1:] for colour in ["#ffffff", *self.colours])))
+        if shade is None:
+            return image.convert("RGB")
+        relief = Image.fromarray(shade).resize(size, Image.Resampling.BILINEAR)
+        return ImageChops.multiply(image.convert("RGB"), relief.convert("RGB"))
+
+
+def read_onto(path: Path, grid: Grid, resampling: Resampling = Resampling.nearest) -> np.ndarray:
+    """The part of a raster under a coarser grid, without ever holding all of it."""
+    with rasterio.open(path) as raster:
+        window = from_bounds(*grid.bounds, raster.transform)
+        return raster.read(1, window=window, out_shape=grid.shape, resampling=resampling)
+
+
+def hillshade(elevation: Path, grid: Grid) -> np.ndarray:
+    """Brightness under a sun in the north-west, kept light so that colours multiplied by it stay readable."""
+    heights = read_onto(elevation, grid, Resampling.average)
+    if min(grid.shape) < 2:
+        return np.full(grid.shape, 255, np.uint8)
+    southward, eastward = np.gradient(heights, np.float32(grid.cell_size))
+    light = (1 + 0.7071 * (eastward + southward)) / np.sqrt(1 + eastward**2 + southward**2)
+    return np.nan_to_num(np.clip(236 + 85 * (light - 1), 120, 255), nan=255).astype(np.uint8)
+
+
+def blend(ramp: tuple[str, ...], positions: np.ndarray) -> list[str]:
+    """The ramp's colours at positions from 0 to 1."""
+    anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp])
+    channels = [np.interp(positions, np.linspace(0, 1, len(ramp)), channel) for channel in anchors.T]
+    return ["#" + bytes(rgb).hex() for rgb in np.rint(channels).astype(int).T.tolist()]
+
+
+def _nearest(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    codes = np.searchsorted(((levels[1:] + levels[:-1]) / 2).astype(np.float32), values).astype(np.uint8) + 1
+    return codes * ~np.isnan(values)
+
+
+def index_layer(title: str, scores: np.ndarray) -> Layer:
+    levels = np.linspace(0, 1, 101)
+    codes = np.nan_to_num(np.rint(scores * 100) + 1).astype(np.uint8)
+    labels, ticks = [f"{level:.2f}" for level in levels], ["0", "0.25", "0.5", "0.75", "1"]
+    return Layer(title, codes, blend(RAMP, levels), labels, CAUTION, RAMP, ticks)
+
+
+def continuous_layer(
+    title: str,
+    values: np.ndarray,
+    ramp: tuple[str, ...],
+    unit: str = "",
+    skewed: bool = False,
+    note: str = "",
+) -> Layer:
+    """Half of the codes go to quantiles and half to even steps, so that both the bulk and the tails are kept."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return Layer(title, np.zeros(values.shape, np.uint8), [], [], note)
+    some, steps = np.sort(known[:: len(known) // 20_000 + 1]), np.linspace(0, 1, MOST_CODES // 2)
+    quantiles = some[(steps * (len(some) - 1)).astype(int)]
+    levels = np.unique(np.r_[quantiles, np.linspace(known.min(), known.max(), len(steps))])
+    low, high = quantiles[[2, -3]] if quantiles[2] < quantiles[-3] else levels[[0, -1]]
+    if ramp == DIVERGING:
+        low, high = -max(-low, high), max(-low, high)
+    forth, back = (np.arcsinh, np.sinh) if skewed else (np.asarray, np.asarray)
+    positions = (forth(levels) - forth(low)) / (forth(high) - forth(low) or 1)
+    ticks = [
+        number(float(tick), 2 if abs(high) < 100 else 3)
+        for tick in back(np.linspace(forth(low), forth(high), 3))
+    ]
+    labels = [f"{number(level)} {unit}".strip() for level in levels]
+    return Layer(title, _nearest(values, levels), blend(ramp, positions), labels, note, ramp, ticks)
+
+
+def _category_layer(title: str, values: np.ndarray, factor: Factor) -> Layer:
+    known = ~np.isnan(values)
+    present, owner, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    codes = np.zeros(values.shape, np.uint8)
+    codes[known] = np.minimum(np.argsort(order) + 1, MOST_CODES)[owner]
+    labels = [factor.categories.get(int(value), f"{value:g}") for value in present[order]]
+    if len(labels) > MOST_CODES:
+        labels[MOST_CODES - 1 :] = ["another category"]
+    # Past the palette, lighter and lighter tints of it.
+    colours = [
+        blend((QUALITATIVE[n % len(QUALITATIVE)], "#ffffff"), np.array([1 - 0.5 ** (n // len(QUALITATIVE))]))[
+            0
+        ]
+        for n in range(len(labels))
+    ]
+    return Layer(title, codes, colours, labels)
+
+
+def factor_layer(path: Path, grid: Grid) -> Layer:
+    factor, values = read_definition(path), read_onto(path, grid)
+    title = factor_title(factor.name) + f" ({factor.unit})" * bool(factor.unit)
+    if factor.kind == "categorical":
+        return _category_layer(title, values, factor)
+    if factor.kind == "circular":
+        bearings = np.arange(0, 361, 2)
+        codes = np.where(values == FLAT, len(bearings) + 1, _nearest(values, bearings)).astype(np.uint8)
+        colours, labels = blend(CYCLIC, bearings / 360), [f"{bearing}°" for bearing in bearings]
+        return Layer(title, codes, [*colours, "#999999"], [*labels, "flat"], "", CYCLIC, list("NESWN"))
+    return continuous_layer(
+        title, values, DIVERGING if factor.curvature else VIRIDIS, factor.unit, factor.skewed
+    )
+
+
+def companion_layer(path: Path, grid: Grid, note: str) -> Layer:
+    values = read_onto(path, grid)
+    if path.stem == "applicability":
+        labels = ["Like the training ground", "Unlike it: not validated"]
+        return Layer("Area of applicability", values, ["#e0e0e0", "#54278f"], labels, note)
+    if path.stem == "probability":
+        return continuous_layer("Probability per hectare (%)", 100 * values, RAMP, "%", note=note)
+    title = "Disagreement between models" if path.stem == "disagreement" else "Uncertainty"
+    return continuous_layer(title, values, BLUES, note=note)

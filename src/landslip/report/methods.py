@@ -1,0 +1,157 @@
+"""A methods paragraph, written from what ran, and the works that it cites."""
+
+from landslip.config.study import Study
+from landslip.mapping.classing import read_legend
+from landslip.models.registry import REGISTRY
+from landslip.report.names import UNITS, factor_title, listed, number
+from landslip.report.results import Results
+
+REFERENCES = {
+    "Alvioli et al. 2016": "Alvioli M, Marchesini I, Reichenbach P, Rossi M, Ardizzone F, Fiorucci F, Guzzetti F "
+    "(2016). Automatic delineation of geomorphological slope units with r.slopeunits v1.0 and their optimization "
+    "for landslide susceptibility modeling. Geoscientific Model Development 9, 3975-3991.",
+    "Beven and Kirkby 1979": "Beven KJ, Kirkby MJ (1979). A physically based, variable contributing area model of "
+    "basin hydrology. Hydrological Sciences Bulletin 24, 43-69.",
+    "Bonham-Carter 1994": "Bonham-Carter GF (1994). Geographic Information Systems for Geoscientists: Modelling "
+    "with GIS. Pergamon.",
+    "Breiman 2001": "Breiman L (2001). Random forests. Machine Learning 45, 5-32.",
+    "Chen and Guestrin 2016": "Chen T, Guestrin C (2016). XGBoost: a scalable tree boosting system. Proceedings of "
+    "the 22nd ACM SIGKDD International Conference on Knowledge Discovery and Data Mining, 785-794.",
+    "Cortes and Vapnik 1995": "Cortes C, Vapnik V (1995). Support-vector networks. Machine Learning 20, 273-297.",
+    "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more "
+    "correlated receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.",
+    "Friedman 2001": "Friedman JH (2001). Greedy function approximation: a gradient boosting machine. Annals of "
+    "Statistics 29, 1189-1232.",
+    "Geurts et al. 2006": "Geurts P et al. (2006). Extremely randomized trees. Machine Learning 63, 3-42.",
+    "Horn 1981": "Horn BKP (1981). Hill shading and the reflectance map. Proceedings of the IEEE 69, 14-47.",
+    "Kass 1980": "Kass GV (1980). An exploratory technique for investigating large quantities of categorical data. "
+    "Applied Statistics 29, 119-127.",
+    "Kennedy and Eberhart 1995": "Kennedy J, Eberhart R (1995). Particle swarm optimization. Proceedings of the "
+    "IEEE International Conference on Neural Networks 4, 1942-1948.",
+    "Meyer and Pebesma 2021": "Meyer H, Pebesma E (2021). Predicting into unknown space? Estimating the area of "
+    "applicability of spatial prediction models. Methods in Ecology and Evolution 12, 1620-1633.",
+    "Moody and Darken 1989": "Moody J, Darken CJ (1989). Fast learning in networks of locally-tuned processing "
+    "units. Neural Computation 1, 281-294.",
+    "Quinlan 1993": "Quinlan JR (1993). C4.5: Programs for Machine Learning.",
+    "Roberts et al. 2017": "Roberts DR, Bahn V, Ciuti S et al. (2017). Cross-validation strategies for data with "
+    "temporal, spatial, hierarchical, or phylogenetic structure. Ecography 40, 913-929.",
+    "Saaty 1980": "Saaty TL (1980). The Analytic Hierarchy Process. McGraw-Hill.",
+    "Zevenbergen and Thorne 1987": "Zevenbergen LW, Thorne CR (1987). Quantitative analysis of land surface "
+    "topography. Earth Surface Processes and Landforms 12, 47-56.",
+}
+_SOURCES = {
+    "slope": "Horn 1981",
+    "aspect": "Horn 1981",
+    "curvature": "Zevenbergen and Thorne 1987",
+    "plan_curvature": "Zevenbergen and Thorne 1987",
+    "profile_curvature": "Zevenbergen and Thorne 1987",
+    "twi": "Beven and Kirkby 1979",
+    "weights_of_evidence": "Bonham-Carter 1994",
+    "ahp": "Saaty 1980",
+    "svm": "Cortes and Vapnik 1995",
+    "rbf_network": "Moody and Darken 1989",
+    "decision_tree": "Quinlan 1993",
+    "chaid": "Kass 1980",
+    "random_forest": "Breiman 2001",
+    "extra_trees": "Geurts et al. 2006",
+    "xgboost": "Chen and Guestrin 2016",
+}
+_POLYGONS = {
+    "source": "in their upper half by elevation",
+    "point": "at an interior point",
+    "all": "at all their cells",
+}
+
+
+def _cited(title: str, name: str) -> str:
+    return f"{title} ({_SOURCES[name]})" if name in _SOURCES else title
+
+
+def _data(results: Results, study: Study) -> list[str]:
+    table, found = results.samples.get("grid"), results.notes("inputs/summary.json")
+    names = [factor.name for factor in table.factors] if table else study.factor_names
+    factors = listed([name if study.table else _cited(factor_title(name), name) for name in names])
+    where = "read from a table" if study.table else f"prepared on a grid of {number(found['cell_size_m'])} m"
+    said = [f"The factors, {where}, were {factors}."]
+    if table and table.facts["landslides"]:
+        facts = table.facts
+        if study.inventory:
+            said.append(
+                f"The inventory gave {facts['landslides']:,} landslides on {number(facts['surveyed_km2'])} km² of "
+                f"surveyed ground; any polygons were sampled {_POLYGONS[study.sampling.polygons]}."
+            )
+        said.append(
+            f"There were {facts['landslide_samples']:,} landslide and {facts['stable_samples']:,} stable samples, "
+            "weighted so that each landslide counts once and the two classes count equally."
+        )
+    for units in results.table("slope_units/quality.csv").itertuples():
+        how = {"half_basins": "drawn as half-basins (after Alvioli et al. 2016)", "own": "given by the user"}
+        said.append(
+            f"{units.count:,} slope units, with a median area of {number(units.median_area_m2 / 1e4)} ha, were "
+            f"{how.get(units.method, 'drawn as watersheds of curvature')}."
+        )
+    return said
+
+
+def _models(results: Results, study: Study) -> list[str]:
+    said = []
+    if methods := sorted({model.method for model in study.models.values()}):
+        units = "" if study.table else f", on {listed([UNITS[unit] for unit in results.units])},"
+        said.append(
+            f"The methods{units} were {listed([_cited(REGISTRY[name].title, name) for name in methods])}."
+        )
+    if tuned := [results.title(name) for name, model in sorted(study.models.items()) if model.tuning]:
+        said.append(
+            f"A particle swarm (Kennedy and Eberhart 1995) tuned {listed(tuned)} inside each training fold."
+        )
+    if methods and study.weighting.max_vif:
+        said.append(
+            f"Factors with a VIF above {study.weighting.max_vif:g} were dropped inside each training fold."
+        )
+    if methods and study.mapping.hold_constant:
+        said.append(
+            f"For mapping and testing, {listed(study.mapping.hold_constant)} stayed at a typical value."
+        )
+    if study.saved_models:
+        said.append(
+            f"Models saved by other studies were applied unchanged: {listed(sorted(study.saved_models))}."
+        )
+    return said
+
+
+def _validation(results: Results, study: Study) -> list[str]:
+    verdict = results.verdict
+    if not verdict["scheme"]:
+        return ["No validation was possible."] * bool(verdict["model"])
+    summary, size = results.table("validation/summary.csv"), results.samples[verdict["unit"]].block_size
+    own = summary[(summary["unit"] == verdict["unit"]) & (summary["model"] == verdict["model"])]
+    folds = own.groupby("scheme")["folds"].max()
+    share = study.models[verdict["model"]].test_fraction or study.validation.test_fraction
+    tests = {
+        "spatial_kfold": f"{folds.get('spatial_kfold')} spatial folds (Roberts et al. 2017)",
+        "random_kfold": f"{folds.get('random_kfold')} random folds",
+        "split": f"a {results.scheme('split')} that held out about {share:.0%} of the landslides",
+        "temporal": "landslides later than those it was trained on",
+        "second_inventory": "a second inventory",
+    }
+    resampled = f"spatial blocks of {number(size)} m" if size else "sets of rows"
+    return [
+        f"The recommended model, {results.title(verdict['model'])}, was tested on "
+        f"{listed([words for scheme, words in tests.items() if scheme in folds])}.",
+        f"Its AUC was {verdict['auc']:.3f} (95% interval {verdict['auc_low']:.3f} to {verdict['auc_high']:.3f}; "
+        f"{results.scheme(verdict['scheme'])}), after allowing for its selection.",
+        f"That interval and the paired comparisons come from resampling {resampled}; the standard errors of "
+        "single folds follow DeLong et al. 1988.",
+        "Importance is the fall in held-out AUC under permutation, and response curves are partial dependence "
+        "(Friedman 2001). The delivered model was refitted on all samples.",
+    ]
+
+
+def methods_of(results: Results, study: Study) -> tuple[str, list[str]]:
+    said = _data(results, study) + _models(results, study) + _validation(results, study)
+    if classes := results.files.get(f"{results.verdict['unit']}/{results.verdict['model']}/classes.tif"):
+        said.append(read_legend(classes).basis)
+    if results.notes("validation/companions.json").get("dissimilarity_limit") is not None:
+        said.append("The area of applicability follows Meyer and Pebesma 2021.")
+    paragraph = " ".join(said)
+    return paragraph, [entry for citation, entry in REFERENCES.items() if citation in paragraph]

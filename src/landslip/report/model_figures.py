@@ -1,0 +1,229 @@
+"""Figures of what the models learnt, and how. Each gives None where the study has nothing for it."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from landslip.report.names import UNITS, clipped, factor_title
+from landslip.report.results import Results
+from landslip.report.sheet import BLUE, INK, MUTED, RED, Sheet, bars, heat, line_style, name_rows, panels
+
+MOST_ROWS, MOST_CATEGORIES, MOST_PANELS, MOST_RULES = 30, 12, 24, 10
+
+
+def importance(results: Results) -> Sheet | None:
+    table = results.table("validation/importance.csv")
+    if table.empty or (table := table[table["unit"] == results.units[0]].dropna(subset="percent")).empty:
+        return None
+    matrix = table.pivot(index="factor", columns="model", values="percent")
+    models = [model for model in results.titles if model in matrix]
+    mean = matrix.drop(columns=models).mean(axis=1).sort_values(ascending=False)
+    note = (
+        "Each factor's share, in %, of the fall in held-out AUC when factors are shuffled one at a time. "
+        "Factors that carry the same information share their importance, or hide each other's."
+    )
+    height, width = 0.17 * len(mean), min(0.5 * len(models), 3.9)
+    sheet = Sheet(f"What drives the models, on {UNITS[results.units[0]]}", height + 1.2, note)
+    axes = sheet.axes(1.6, 0.22, 5.2 - width, height, "AUC-weighted mean (%)")
+    bars(axes, np.arange(len(mean)), 0, mean.to_numpy(), BLUE)
+    name_rows(axes, [clipped(factor_title(name), 28) for name in mean.index])
+    axes.set_xlim(0, 1.05 * np.nanmax([*mean, 1]))
+    axes, values = (
+        sheet.axes(7 - width, 0.22, width, height, "By model"),
+        matrix.loc[mean.index, models].to_numpy(),
+    )
+    heat(
+        axes,
+        values,
+        [clipped(results.title(model), 26) for model in models],
+        "Blues",
+        (0, np.nanmax(values)),
+        ".0f",
+    )
+    name_rows(axes, [], len(mean))
+    return sheet
+
+
+def response_curves(results: Results) -> Sheet | None:
+    unit, best = results.verdict["unit"], results.verdict["model"]
+    tables = {
+        model: table for (own, model), table in results.of_models("response.csv").items() if own == unit
+    }
+    if best not in tables:
+        return None
+    by_factor = {model: dict(list(table.groupby("factor", sort=False))) for model, table in tables.items()}
+    known = {factor.name: factor for factor in results.samples[unit].factors}
+    factors = [known[name] for name in by_factor[best]]
+    note = (
+        f"The mean index when one factor is set to a value all over the area. Blue: {results.title(best)}, the "
+        "recommended model."
+        + " Grey: the other models." * (len(tables) > 1)
+        + " Does each trend make sense on the ground?"
+    )
+    names = [clipped(factor_title(each.name) + f" ({each.unit})" * bool(each.unit), 32) for each in factors]
+    sheet, grid = panels("Response to each factor", note, names, 4, 0.95, 0.36, 0.2)
+    top = min(1.08 * max(table["score"].max() for table in tables.values()), 1) or 1
+    for axes, factor in zip(grid, factors, strict=True):
+        own = by_factor[best][factor.name]
+        if factor.kind == "categorical":
+            own = own.sort_values("score", ascending=False)
+            own = own.iloc[np.unique(np.linspace(0, len(own) - 1, MOST_CATEGORIES).round().astype(int))]
+            bars(axes, np.arange(len(own)), 0, own["score"].to_numpy(), "#9ccbe6", 0.85)
+            for row, name in enumerate(own["category"].fillna(own["value"].astype(str))):
+                axes.text(0.02 * top, row, clipped(name, 30), va="center", size=min(6, 58 / len(own)))
+            name_rows(axes, [], len(own))
+            axes.set_xlim(0, top)
+            continue
+        for model, curves in by_factor.items():
+            if (curve := curves.get(factor.name)) is not None:
+                style = (
+                    {"color": BLUE, "zorder": 3, "lw": 1.4}
+                    if model == best
+                    else {"color": "#b5bcc4", "lw": 0.7}
+                )
+                axes.plot(curve["value"], curve["score"], **style)
+        axes.set_ylim(0, top)
+        if factor.kind == "circular":
+            axes.set_xticks([0, 90, 180, 270, 360], list("NESWN"))
+    return sheet
+
+
+def _for_each(
+    results: Results,
+    name: str,
+    title: str,
+    note: str,
+    draw: Callable[[Axes, pd.DataFrame], None],
+    rows: int = 0,
+    columns: int = 2,
+    left: float = 0.55,
+) -> Sheet | None:
+    """A panel for each model that has this table. With `rows`, it is as high as so many of them need."""
+    tables = dict(list(results.of_models(f"details/{name}.csv").items())[:MOST_PANELS])
+    if not tables:
+        return None
+    names = [f"{clipped(results.title(model), 26)}, {UNITS[unit]}" for unit, model in tables]
+    height = 0.125 * min(max(map(len, tables.values())), rows) + 0.1 if rows else 1.4
+    sheet, grid = panels(title, note, names, min(columns, len(names)), height, left)
+    for axes, table in zip(grid, tables.values(), strict=True):
+        draw(axes, table)
+    return sheet
+
+
+def _lines(axes: Axes, table: pd.DataFrame, x: str, labels: dict[str, str]) -> None:
+    for position, (column, label) in enumerate(labels.items()):
+        axes.plot(
+            table[x],
+            table[column],
+            label=label,
+            marker="." if len(table) < 30 else "",
+            **line_style(position),
+        )
+    axes.set_xlabel(x.capitalize())
+    if len(labels) > 1:
+        axes.legend(loc="best", ncols=2)
+
+
+def tuning(results: Results) -> Sheet | None:
+    def draw(axes: Axes, table: pd.DataFrame) -> None:
+        _lines(axes, table, "iteration", {"best": ""})
+        axes.set_ylabel("Inner AUC" if table["measure"].iloc[0] == "auc" else "Log loss")
+        axes.yaxis.set_label_coords(-0.5 / (axes.bbox.width / axes.figure.dpi), 0.5)
+
+    note = "The swarm's best so far, for the delivered model. It is measured inside the training data, and is no test."
+    return _for_each(results, "tuning_curve", "Convergence of tuning", note, draw, left=0.75)
+
+
+def oob_error(results: Results) -> Sheet | None:
+    labels = {"error": "All", "landslide_error": "Landslides", "stable_error": "Stable ground"}
+    note = "The error on samples left out of each tree. Neighbours vouch for each other here, so it flatters."
+    return _for_each(
+        results,
+        "oob_error",
+        "Out-of-bag error",
+        note,
+        lambda axes, table: _lines(axes, table, "trees", labels),
+    )
+
+
+def training_curves(results: Results) -> Sheet | None:
+    labels = {
+        "train_loss": "Training loss",
+        "validation_loss": "Validation loss",
+        "train_iou": "Training IoU",
+        "validation_iou": "Validation IoU",
+    }
+    note = "Loss and intersection over union (IoU) after each epoch."
+    return _for_each(
+        results,
+        "training_curve",
+        "Training of the networks",
+        note,
+        lambda axes, table: _lines(axes, table, "epoch", labels),
+    )
+
+
+def forest_importance(results: Results) -> Sheet | None:
+    def draw(axes: Axes, table: pd.DataFrame) -> None:
+        table = table.nlargest(MOST_ROWS, "mean_decrease_accuracy")
+        for column, shift, colour in (
+            ("mean_decrease_accuracy", -0.2, BLUE),
+            ("mean_decrease_gini", 0.2, RED),
+        ):
+            values = table[column].to_numpy()
+            bars(
+                axes,
+                np.arange(len(table)) + shift,
+                0,
+                100 * values / (np.abs(values).max() or 1),
+                colour,
+                0.38,
+            )
+        name_rows(axes, [clipped(factor_title(name), 22) for name in table["factor"]])
+        axes.set(xlim=(None, 102), xlabel="% of the largest")
+
+    note = "Mean decrease in out-of-bag accuracy (blue) and in Gini impurity (red)."
+    return _for_each(
+        results, "forest_importance", "The forests' own importances", note, draw, MOST_ROWS, left=1.3
+    )
+
+
+def coefficients(results: Results) -> Sheet | None:
+    def draw(axes: Axes, table: pd.DataFrame) -> None:
+        table = table[table["factor"].notna()]
+        table = table.loc[table["z"].abs().fillna(0).nlargest(MOST_ROWS).index].sort_values(
+            "coefficient", ascending=False
+        )
+        at, value, error = (
+            np.arange(len(table)),
+            table["coefficient"].to_numpy(),
+            1.96 * table["standard_error"],
+        )
+        bars(axes, at, 0, value, list(np.where(value > 0, RED, BLUE)))
+        axes.hlines(at, value - error, value + error, INK, linewidth=0.5)
+        axes.axvline(0, color=MUTED, linewidth=0.5)
+        name_rows(axes, [clipped(factor_title(term), 26) for term in table["term"]])
+        axes.set_xlabel("Log odds")
+
+    note = (
+        "Per standard deviation of a continuous factor, or for a category against its factor's average, with 95% "
+        f"intervals that take samples as independent. At most the {MOST_ROWS} surest terms are drawn."
+    )
+    return _for_each(results, "coefficients", "Regression coefficients", note, draw, MOST_ROWS, left=1.5)
+
+
+def tree_rules(results: Results) -> Sheet | None:
+    def draw(axes: Axes, table: pd.DataFrame) -> None:
+        table = table.nlargest(MOST_RULES, "landslide_share").sort_values("score", ascending=False)
+        at = np.arange(len(table))
+        bars(axes, at + 0.15, 0, 100 * table["landslide_share"].to_numpy(), RED, 0.2)
+        bars(axes, at + 0.35, 0, 100 * table["stable_share"].to_numpy(), BLUE, 0.2)
+        for row, (rule, score) in enumerate(zip(table["rule"], table["score"], strict=True)):
+            axes.text(0, row - 0.2, clipped(f"{score:.2f}  {rule}", 150), size=5.5, va="center")
+        name_rows(axes, [], len(table))
+        axes.set(xlim=(0, None), xlabel="% of landslide samples (red) and of stable ones (blue)")
+
+    note = f"The {MOST_RULES} leaves that hold the most landslides, each with its score."
+    return _for_each(results, "rules", "Rules of the trees", note, draw, 2 * MOST_RULES, 1, 0.2)

@@ -1,0 +1,56 @@
+"""What models, units, factors and validation schemes are called in figures and on the page."""
+
+from pathlib import Path
+
+from landslip.config.study import Study
+from landslip.models.registry import REGISTRY
+
+ASSETS = [Path(__file__).parent / "assets" / name for name in ("page.html", "page.css", "map.js")]
+"""The page's template, style and script. The job is told of them, so that an edit to one reruns it."""
+UNITS = {"grid": "grid cells", "slope_units": "slope units"}
+SPLITS = {
+    "spatial": "spatial split",
+    "random": "random split (looser protocol)",
+    "random_cells": "random split of cells (looser protocol)",
+}
+_SCHEMES = {
+    "spatial_kfold": "spatial folds",
+    "random_kfold": "random folds",
+    "temporal": "later landslides",
+    "second_inventory": "second inventory",
+}
+_ACRONYMS = {"twi", "spi", "tpi", "tri", "ndvi", "ndwi", "ndbi", "hand", "pga", "ls"}
+
+
+def model_titles(study: Study) -> dict[str, str]:
+    titles = {
+        name: REGISTRY[model.method].title if name == model.method else name
+        for name, model in sorted(study.models.items())
+    }
+    return titles | {name: f"{name} (saved model)" for name in sorted(study.saved_models)}
+
+
+def factor_title(name: str) -> str:
+    return capital(" ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_")))
+
+
+def scheme_title(scheme: str, split: str) -> str:
+    return SPLITS[split] if scheme == "split" else _SCHEMES[scheme]
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def clipped(text: object, length: int) -> str:
+    whole = str(text)
+    return whole if len(whole) <= length else whole[: length - 1] + "…"
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Rounded for reading, with no exponent unless it is tiny."""
+    return f"{value:,.0f}" if abs(value) >= 10**digits - 0.5 else f"{value:.{digits}g}"

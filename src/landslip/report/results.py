@@ -1,0 +1,86 @@
+"""A study's results, by their paths within its folder."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from landslip.report.names import scheme_title
+from landslip.samples.table import SampleTable
+from landslip.tabular import read_csv, read_json
+
+
+class Results:
+    """It sees only the files that it is given, so what an earlier config left in the folder is never shown."""
+
+    def __init__(
+        self, folder: str, files: list[Path], titles: dict[str, str], units: list[str], split: str
+    ) -> None:
+        found = [each for path in files for each in (sorted(path.glob("[!.]*")) if path.is_dir() else [path])]
+        self.files = {path.relative_to(folder).as_posix(): path for path in found}
+        self.titles, self.units, self._split = titles, units, split
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Empty if this study has no such table."""
+        if name not in self._tables:
+            self._tables[name] = read_csv(self.files[name]) if name in self.files else pd.DataFrame()
+        return self._tables[name]
+
+    def notes(self, name: str) -> dict[str, Any]:
+        return read_json(self.files[name]) if name in self.files else {}
+
+    def having(self, name: str) -> list[tuple[str, str]]:
+        """The units and models that have a file of this name."""
+        pairs = [
+            (unit, model)
+            for unit in dict.fromkeys([*self.units, "grid", "slope_units"])
+            for model in self.titles
+        ]
+        return [(unit, model) for unit, model in pairs if f"{unit}/{model}/{name}" in self.files]
+
+    def of_models(self, name: str) -> dict[tuple[str, str], pd.DataFrame]:
+        """Each model's table of this name, where it has rows."""
+        tables = {(unit, model): self.table(f"{unit}/{model}/{name}") for unit, model in self.having(name)}
+        return {pair: table for pair, table in tables.items() if len(table)}
+
+    @cached_property
+    def samples(self) -> dict[str, SampleTable]:
+        paths = {unit: self.files.get(f"work/{unit}/samples.npz") for unit in ("grid", "slope_units")}
+        return {unit: SampleTable.load(path) for unit, path in paths.items() if path}
+
+    @cached_property
+    def verdict(self) -> dict[str, Any]:
+        """With no model of its own, a study recommends its first saved one."""
+        mapped = sorted(self.having("classes.csv"), key=lambda pair: pair[1])
+        unit, model = mapped[0] if mapped else (self.units[0], None)
+        unjudged = {"unit": unit, "model": model, "scheme": None, "concerns": []}
+        return self.notes("validation/verdict.json") or unjudged
+
+    @property
+    def split(self) -> str:
+        """How the split was really drawn: without coordinates it cannot be spatial."""
+        placed = all(table.block_size is not None for table in self.samples.values())
+        return "random" if self._split == "spatial" and not placed else self._split
+
+    def scheme(self, scheme: str) -> str:
+        return scheme_title(scheme, self.split)
+
+    def title(self, model: str) -> str:
+        return self.titles.get(model, model)
+
+    def mean(self, unit: str, model: str, scheme: str, metric: str, subset: str = "test") -> float:
+        """A measure's mean over folds; NaN if it was not measured."""
+        return self._means.get((unit, model, scheme, subset, metric), float("nan"))
+
+    @cached_property
+    def _means(self) -> dict[tuple[str, ...], float]:
+        rows = self.table("validation/summary.csv").to_dict("records")
+        keys = ("unit", "model", "scheme", "subset", "metric")
+        return {tuple(row[key] for key in keys): row["mean"] for row in rows}
+
+    def ranked(self, unit: str) -> list[Any]:
+        """A unit's rows of the ranking that are models, best first."""
+        rows = self.table("validation/ranking.csv").itertuples()
+        return [row for row in rows if row.unit == unit and row.kind == "model"]
