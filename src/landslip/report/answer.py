@@ -117,7 +117,8 @@ def _data_concerns(results: Results, study: Study) -> list[str]:
     priorities = results.table(f"{results.units[0]}/ahp_priorities.csv")
     if len(priorities) and not priorities["consistent"].iloc[0]:
         concerns.append(
-            f"The AHP judgements contradict each other (consistency ratio {priorities['consistency_ratio'].iloc[0]:.2f})."
+            "The AHP judgements contradict each other "
+            f"(consistency ratio {priorities['consistency_ratio'].iloc[0]:.2f})."
         )
     return concerns
 
@@ -130,9 +131,9 @@ def answer_of(results: Results, study: Study) -> Answer:
         return Answer(lead, concerns=_data_concerns(results, study))
     title = results.title(model)
     answer = Answer(
-        f"The recommended model is {title}. The study is a table of samples, so there is no map."
+        f"The recommended model is “{title}”. The study is a table of samples, so there is no map."
         if study.table
-        else f"The recommended map is that of {title}, on {UNITS[unit]}."
+        else f"The recommended map comes from the model “{title}”, on {UNITS[unit]}."
     )
     _describe_map(results, answer)
     concerns = [*verdict["concerns"], *_looser_protocol(results)]

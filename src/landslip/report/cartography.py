@@ -91,7 +91,13 @@ def map_axes(
     size = image.width / DPI, image.height / DPI
     _place(sheet, image, left, top + size[1])
     axes, (west, south, east, north) = sheet.axes(left, top, *size), np.array(grid.bounds) / 1000
-    sheet.text(left, top - 0.1, clipped(title, 36), weight="bold")
+    sheet.text(
+        left,
+        top - 0.1,
+        clipped(title, 36),
+        weight="bold",
+        size=min(7, 160 / max(len(title[:36]), 1)) if size[0] < 2 else 7,
+    )
     axes.set(xlim=(west, east), ylim=(south, north), facecolor="none")
     axes.spines[:].set_visible(True)
     if furnished:
@@ -131,7 +137,7 @@ def key(sheet: Sheet, layer: Layer, left: float, top: float, width: float) -> No
 
 def full_map(layer: Layer, shade: np.ndarray, grid: Grid, description: str, scale: str) -> tuple[Sheet, Axes]:
     """One map on a page, with its legend under the heading `scale`."""
-    size = fitted(grid, WIDTH - 0.8, 6)
+    size = fitted(grid, WIDTH - 0.8, 5.6)
     rows = ceil(len(layer.labels) / (1 if len(layer.labels) < 8 else 2))
     foot = 0.35 if layer.ramp else 0.16 * rows
     sheet = Sheet(layer.title, size[1] + 0.6 + foot, f"{layer.note} {crs_note(grid)}", description)
@@ -149,24 +155,25 @@ def full_map(layer: Layer, shade: np.ndarray, grid: Grid, description: str, scal
 
 
 def atlas(
-    title: str, note: str, description: str, layers: list[Layer], shade: np.ndarray, grid: Grid
+    title: str, note: str, description: str, layers: list[Layer], shade: np.ndarray | None, grid: Grid
 ) -> Sheet:
     """Small maps of one extent. With many, the first carries the coordinates and scale for all."""
-    columns = 2 if len(layers) <= 4 else 3 if len(layers) <= 18 else 4
+    columns = 2 if len(layers) <= 4 else 3 if len(layers) <= 9 else 4
     gap = 0.45 if columns == 2 else 0.16
     step = (WIDTH - 0.5 - MARGIN + gap) / columns
-    size = fitted(grid, step - gap, 1.25 * step)
+    size = fitted(grid, step - gap, min(1.25 * step, 3))
     rows = [layers[start : start + columns] for start in range(0, len(layers), columns)]
     feet = [
         max(0.25 if each.ramp else 0.1 * min(len(each.labels), KEY_ROWS) + 0.05 for each in row)
         for row in rows
     ]
-    tops = np.cumsum([0, *(size[1] + 0.45 + foot for foot in feet)])
+    ticks = [0.2 if columns == 2 or row == 0 else 0.07 for row in range(len(rows))]
+    tops = np.cumsum([0, *(size[1] + 0.3 + tick + foot for tick, foot in zip(ticks, feet, strict=True))])
     sheet = Sheet(title, tops[-1], f"{note} {crs_note(grid)}", description)
     for n, layer in enumerate(layers):
         left, top = 0.5 + n % columns * step, tops[n // columns] + 0.22
         map_axes(
             sheet, layer.picture(shade, pixels(size)), grid, left, top, layer.title, columns == 2 or n == 0
         )
-        key(sheet, layer, left, top + size[1] + (0.2 if columns == 2 or n < columns else 0.07), step - gap)
+        key(sheet, layer, left, top + size[1] + ticks[n // columns], step - gap)
     return sheet

@@ -14,7 +14,7 @@ from landslip.factors.store import read_definition
 from landslip.inputs.grid import Grid
 from landslip.mapping.caution import CAUTION
 from landslip.mapping.legend import RAMP
-from landslip.report.names import factor_title, number
+from landslip.report.names import number, with_unit
 
 VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
 BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
@@ -76,7 +76,7 @@ def hillshade(elevation: Path, grid: Grid) -> np.ndarray:
         return np.full(grid.shape, 255, np.uint8)
     southward, eastward = np.gradient(heights, np.float32(grid.cell_size))
     light = (1 + 0.7071 * (eastward + southward)) / np.sqrt(1 + eastward**2 + southward**2)
-    return np.nan_to_num(np.clip(236 + 85 * (light - 1), 120, 255), nan=255).astype(np.uint8)
+    return np.nan_to_num(np.clip(243 + 55 * (light - 1), 165, 255), nan=255).astype(np.uint8)
 
 
 def blend(ramp: tuple[str, ...], positions: np.ndarray) -> list[str]:
@@ -122,6 +122,7 @@ def continuous_layer(
         number(float(tick), 2 if abs(high) < 100 else 3)
         for tick in back(np.linspace(forth(low), forth(high), 3))
     ]
+    ticks[0], ticks[-1] = "≤ " * bool(levels[0] < low) + ticks[0], "≥ " * bool(levels[-1] > high) + ticks[-1]
     labels = [f"{number(level)} {unit}".strip() for level in levels]
     return Layer(title, _nearest(values, levels), blend(ramp, positions), labels, note, ramp, ticks)
 
@@ -147,7 +148,7 @@ def _category_layer(title: str, values: np.ndarray, factor: Factor) -> Layer:
 
 def factor_layer(path: Path, grid: Grid) -> Layer:
     factor, values = read_definition(path), read_onto(path, grid)
-    title = factor_title(factor.name) + f" ({factor.unit})" * bool(factor.unit)
+    title = with_unit(factor)
     if factor.kind == "categorical":
         return _category_layer(title, values, factor)
     if factor.kind == "circular":
@@ -164,7 +165,7 @@ def companion_layer(path: Path, grid: Grid, note: str) -> Layer:
     values = read_onto(path, grid)
     if path.stem == "applicability":
         labels = ["Like the training ground", "Unlike it: not validated"]
-        return Layer("Area of applicability", values, ["#e0e0e0", "#54278f"], labels, note)
+        return Layer("Area of applicability", values, ["#f0f0f0", "#54278f"], labels, note)
     if path.stem == "probability":
         return continuous_layer("Probability per hectare (%)", 100 * values, RAMP, "%", note=note)
     title = "Disagreement between models" if path.stem == "disagreement" else "Uncertainty"

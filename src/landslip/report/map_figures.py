@@ -12,7 +12,7 @@ from landslip.report.sheet import RED, styled
 from landslip.samples.table import Ground
 from landslip.tabular import read_csv
 
-ATLAS_CELLS = 300_000
+ATLAS_CELLS = 250_000
 
 
 @styled()
@@ -48,7 +48,7 @@ def draw_data(
     grid = Grid.of(rasters[0]).coarsened(ATLAS_CELLS)
     layers = [factor_layer(path, grid) for path in rasters]
     note = "Colours span the middle 97% of each factor's values; skewed factors are on a logarithmic scale."
-    atlas("The factors", note, description, layers, hillshade(elevation, grid), grid).save(factors)
+    atlas("The factors", note, description, layers, None, grid).save(factors)
     if not (ground and landslides and inventory):
         return
     grid, records = Grid.of(ground).coarsened(PRINT_CELLS), read_csv(landslides)
@@ -56,11 +56,11 @@ def draw_data(
     layer = Layer(
         "The inventory",
         (kinds > 0).astype(np.uint8) + (kinds >= Ground.UNSTABLE),
-        ["#c9c9c9", "#e4f1f7"],
+        ["#c5b8e6", "#ffffff"],
         ["Not surveyed: mapped, but gives no samples", "Surveyed"],
         f"Each dot is one of the {len(kept):,} landslides used.",
     )
     sheet, axes = full_map(layer, hillshade(elevation, grid), grid, description, "Ground")
-    size = float(np.clip(70 / np.sqrt(len(kept)), 0.6, 3.5))
+    size = float(np.clip(90 / np.sqrt(len(kept)), 0.8, 3.5))
     axes.plot(kept["x"] / 1000, kept["y"] / 1000, "o", color=RED, markersize=size, markeredgewidth=0)
     sheet.save(inventory)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from landslip.report.names import UNITS, clipped, factor_title
+from landslip.report.names import UNITS, clipped, factor_title, with_unit
 from landslip.report.results import Results
 from landslip.report.sheet import BLUE, INK, MUTED, RED, Sheet, bars, heat, line_style, name_rows, panels
 
@@ -62,7 +62,7 @@ def response_curves(results: Results) -> Sheet | None:
         + " Grey: the other models." * (len(tables) > 1)
         + " Does each trend make sense on the ground?"
     )
-    names = [clipped(factor_title(each.name) + f" ({each.unit})" * bool(each.unit), 32) for each in factors]
+    names = [clipped(with_unit(each), 32) for each in factors]
     sheet, grid = panels("Response to each factor", note, names, 4, 0.95, 0.36, 0.2)
     top = min(1.08 * max(table["score"].max() for table in tables.values()), 1) or 1
     for axes, factor in zip(grid, factors, strict=True):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from landslip.config.study import Study
+from landslip.factors.definition import Factor
 from landslip.models.registry import REGISTRY
 
 ASSETS = [Path(__file__).parent / "assets" / name for name in ("page.html", "page.css", "map.js")]
@@ -32,6 +33,10 @@ def model_titles(study: Study) -> dict[str, str]:
 
 def factor_title(name: str) -> str:
     return capital(" ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_")))
+
+
+def with_unit(factor: Factor) -> str:
+    return factor_title(factor.name) + f" ({factor.unit})" * bool(factor.unit)
 
 
 def scheme_title(scheme: str, split: str) -> str:

@@ -99,6 +99,17 @@ def _sections(results: Results) -> list[Section]:
     return [section for section in sections if section.figures or section.tables or section.title == "Data"]
 
 
+def _findings(results: Results) -> dict[str, str]:
+    found = results.notes("inputs/summary.json")["found"]
+    for unit, table in results.samples.items():
+        if table.facts["landslides"]:
+            facts, name = table.facts, f"Samples of {UNITS[unit]}" if len(results.samples) > 1 else "Samples"
+            found[name] = f"{facts['landslide_samples']:,} landslide and {facts['stable_samples']:,} stable"
+            if table.block_size:
+                found[name] += f", in {facts['blocks']} spatial blocks of {table.block_size:,.0f} m"
+    return found
+
+
 def _pictures(results: Results, names: list[str]) -> dict[str, dict[str, Any]]:
     """The smallest files go first, and leave what they do not need to the maps."""
     left, pictures = PICTURE_BYTES, {}
@@ -128,7 +139,7 @@ def write_report(
         "study": study,
         "caution": CAUTION,
         "answer": answer_of(results, study),
-        "found": results.notes("inputs/summary.json")["found"],
+        "found": _findings(results),
         "sections": sections,
         "pictures": _pictures(results, [name for section in sections for name in section.figures]),
         "maps": [

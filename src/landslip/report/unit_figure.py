@@ -18,7 +18,7 @@ from landslip.report.names import number
 from landslip.report.sheet import BLUE, INK, RED, Sheet, line_style, styled
 from landslip.tabular import read_csv
 
-UNITS_ACROSS = 50
+UNITS_ACROSS = 40
 """More units than this from side to side cannot be told apart in print."""
 MAP_INCHES = 4.3
 
@@ -37,9 +37,9 @@ def outlined(ids: np.ndarray, plains: np.ndarray, size: tuple[int, int]) -> Laye
     """Slopes, plains, and the borders between units, at a size in pixels."""
     ids = np.asarray(Image.fromarray(ids.astype(np.int32)).resize(size, Image.Resampling.NEAREST))
     codes = (ids > 0).astype(np.uint8) + np.isin(ids, plains)
-    codes[1:][ids[1:] != ids[:-1]] = 3
-    codes[:, 1:][ids[:, 1:] != ids[:, :-1]] = 3
-    return Layer("", codes, ["#f6efe0", "#a9d6ee", "#7a1f00"], ["Slope", "Plain", "Border"])
+    down, across = ids[1:] != ids[:-1], ids[:, 1:] != ids[:, :-1]
+    codes[1:][down] = codes[:-1][down] = codes[:, 1:][across] = codes[:, :-1][across] = 3
+    return Layer("", codes, ["#fffaf0", "#a9d6ee", "#8c3a14"], ["Slope", "Plain", "Border"])
 
 
 def _histogram(axes: Axes, values: np.ndarray, label: str) -> None:

@@ -11,6 +11,7 @@ from landslip.report.names import UNITS, capital, clipped
 from landslip.report.results import Results
 from landslip.report.sheet import BLUE, FAINT, INK, MUTED, RED, SERIES, Sheet, line_style, name_rows, panels
 
+STEPS = 16
 _AXES = {
     "roc": ("False positive rate", "True positive rate"),
     "rate": ("Share of the area, highest scores first", "Share of landslides"),
@@ -24,7 +25,13 @@ def _curve(results: Results, unit: str, model: str, kind: str, scheme: str, subs
 
 def _square(axes: Axes, kind: str) -> None:
     axes.plot([0, 1], [0, 1], color=FAINT, linewidth=0.8, zorder=0)
-    axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel=_AXES[kind][0], ylabel=_AXES[kind][1])
+    axes.set(
+        xlim=(0, 1),
+        ylim=(0, 1.005),
+        yticks=np.linspace(0, 1, 6),
+        xlabel=_AXES[kind][0],
+        ylabel=_AXES[kind][1],
+    )
 
 
 def _key(axes: Axes, lines: list[Line2D], labels: list[str]) -> None:
@@ -105,8 +112,9 @@ def ranking(results: Results) -> Sheet | None:
     units = dict(list(table.groupby("unit", sort=False)))
     note = (
         f"Dots are the headline AUC ({results.scheme(results.verdict['scheme'] or 'split')}) with its 95% interval; "
-        "grey ones are baselines on the same folds. * A model with folds of its own, not paired with the others. "
-        "Cells and slope units are not comparable here."
+        "grey ones are baselines on the same folds."
+        + " * A model with folds of its own, not paired with the others." * (not table["shared_folds"].all())
+        + " Cells and slope units are not comparable here." * (len(units) > 1)
     )
     heights = [0.2 * len(own) + 0.1 for own in units.values()]
     sheet, top, marks = Sheet("How the models rank", sum(heights) + 0.55 * len(units) + 0.3, note), 0.22, {}
@@ -147,15 +155,15 @@ def reliability(results: Results) -> Sheet | None:
         "Each point is a band of the recommended map. The prediction for each fold comes from the other folds. "
         "Points on the grey line mean that the probability map can be taken at its word."
     )
-    names = ["Probability per hectare (%)", "Landslides in each band"]
+    names = ["Probability per hectare (%)", "Landslides per km²"]
     sheet, (left, right) = panels("Reliability of the probability map", note, names, 2, 2.1, 0.55)
     top = 105 * table[["predicted", "observed"]].max().max()
     left.plot([0, top], [0, top], color=MUTED, linewidth=0.6)
     left.plot(100 * table["predicted"], 100 * table["observed"], "o-", color=BLUE, ms=3)
     left.set(xlabel="Predicted", ylabel="Observed")
     middle = (table["standing_from"] + table["standing_to"]) / 2
-    right.plot(middle, table["expected_landslides"], color=BLUE, label="Predicted")
-    right.plot(middle, table["landslides"], "o", color=RED, ms=3, label="Observed")
+    right.plot(middle, table["expected_landslides"] / table["area_km2"], color=BLUE, label="Predicted")
+    right.plot(middle, table["landslides"] / table["area_km2"], "o", color=RED, ms=3, label="Observed")
     right.set_xlabel("Share of the area that scores lower")
     right.legend(loc="upper left")
     return sheet
@@ -166,7 +174,7 @@ def distributions(results: Results) -> Sheet | None:
     if not tables:
         return None
     units = list(dict.fromkeys(unit for unit, _ in tables))
-    note = "The share of the map at each value of the index, in 64 steps, with its mean ± SD."
+    note = f"The share of the map at each value of the index, in {STEPS} steps, with its mean ± SD."
     names = [capital(UNITS[unit]) for unit in units]
     sheet, grid = panels(
         "Distribution of the index", note, names, len(units), 1.6 + 0.4 * ceil(len(tables) / 12), 0.55
@@ -175,8 +183,8 @@ def distributions(results: Results) -> Sheet | None:
         own = {model: table for (each, model), table in tables.items() if each == unit}
         lines = [
             axes.plot(
-                (table["lower"] + table["upper"]) / 2,
-                100 * table["area_share"],
+                (np.arange(STEPS) + 0.5) / STEPS,
+                100 * table["area_share"].to_numpy().reshape(STEPS, -1).sum(axis=1),
                 **line_style(list(results.titles).index(model)),
             )[0]
             for model, table in own.items()
@@ -186,5 +194,10 @@ def distributions(results: Results) -> Sheet | None:
             for model, table in own.items()
         ]
         axes.legend(lines, labels, loc="upper right", fontsize=min(6.5, 70 / len(lines)))
-        axes.set(xlim=(0, 1), ylim=(0, None), xlabel="Index", ylabel="% of the map")
+        axes.set(
+            xlim=(0, 1),
+            ylim=(0, axes.get_ylim()[1] * (1 + 0.1 * min(len(lines), 8))),
+            xlabel="Index",
+            ylabel="% of the map",
+        )
     return sheet
