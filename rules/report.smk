@@ -7,7 +7,8 @@ PICTURES = ["susceptibility.png", "classes.png"]
 TITLES = names.model_titles(study)
 HAS_LABELS = bool(study.inventory or study.table)
 WEIGHT_FIGURES = (
-    ["frequency_ratio", "weights_of_evidence", "information_value", "fuzzy_divergence", "cumulative_weights"] * HAS_LABELS
+    ["frequency_ratio", "weights_of_evidence", "information_value", "fuzzy_divergence", "cumulative_weights"]
+    * HAS_LABELS
     + ["ahp", "class_ranks"] * bool(study.weighting.ahp)
     + ["collinearity"]
 )
@@ -32,8 +33,20 @@ rule draw_maps:
         classes=rules.classify_cells.output.classes,
         table=rules.classify_cells.output.table,
     output:
-        continuous=shown(f"{RESULTS}/{{unit}}/{{model}}/susceptibility.png", "map", "Maps", "index", labels={"model": "{model}", "unit": "{unit}"}),
-        classed=shown(f"{RESULTS}/{{unit}}/{{model}}/classes.png", "map", "Maps", "classes", labels={"model": "{model}", "unit": "{unit}"}),
+        continuous=shown(
+            f"{RESULTS}/{{unit}}/{{model}}/susceptibility.png",
+            "map",
+            "Maps",
+            "index",
+            labels={"model": "{model}", "unit": "{unit}"},
+        ),
+        classed=shown(
+            f"{RESULTS}/{{unit}}/{{model}}/classes.png",
+            "map",
+            "Maps",
+            "classes",
+            labels={"model": "{model}", "unit": "{unit}"},
+        ),
     log:
         f"{LOGS}/draw_maps/{{unit}}/{{model}}.log",
     conda:
@@ -43,7 +56,11 @@ rule draw_maps:
         mem_mb=plan.memory("draw_maps"),
         runtime=plan.minutes("draw_maps"),
     params:
-        key=plan.key("draw_maps", lambda w: {"title": f"{TITLES[w.model]}, on {names.UNITS[w.unit]}"}, description=study.description),
+        key=plan.key(
+            "draw_maps",
+            lambda w: {"title": f"{TITLES[w.model]}, on {names.UNITS[w.unit]}"},
+            description=study.description,
+        ),
     script:
         "../scripts/draw_maps.py"
 
@@ -78,7 +95,10 @@ rule draw_data:
         ground=GROUND if study.inventory else [],
         landslides=f"{RESULTS}/inputs/landslides.csv" if study.inventory else [],
     output:
-        **{name: shown(f"{FIGURES}/{name}.png", "data", "Data", name) for name in ["factors"] + ["inventory"] * bool(study.inventory)},
+        **{
+            name: shown(f"{FIGURES}/{name}.png", "data", "Data", name)
+            for name in ["factors"] + ["inventory"] * bool(study.inventory)
+        },
     log:
         f"{LOGS}/draw_data.log",
     conda:
@@ -122,7 +142,10 @@ rule draw_weights:
     input:
         **{name: path for name, path in rules.weigh_factors.output.items() if name != "context"},
     output:
-        figures=[shown(f"{RESULTS}/{{unit}}/figures/{name}.png", "weights", "Weights", name) for name in WEIGHT_FIGURES],
+        figures=[
+            shown(f"{RESULTS}/{{unit}}/figures/{name}.png", "weights", "Weights", name)
+            for name in WEIGHT_FIGURES
+        ],
     log:
         f"{LOGS}/draw_weights/{{unit}}.log",
     conda:
@@ -161,7 +184,14 @@ rule draw_comparison:
         mem_mb=plan.memory("draw_comparison"),
         runtime=plan.minutes("draw_comparison"),
     params:
-        key=plan.key("draw_comparison", folder=RESULTS, titles=TITLES, units=UNITS, split=study.validation.split, description=study.description),
+        key=plan.key(
+            "draw_comparison",
+            folder=RESULTS,
+            titles=TITLES,
+            units=UNITS,
+            split=study.validation.split,
+            description=study.description,
+        ),
     script:
         "../scripts/draw_comparison.py"
 
@@ -177,7 +207,8 @@ REPORTED = [
     *[*INPUTS, *rules.draw_data.output] * bool(study.dem),
     *[f"{RESULTS}/inputs/landslides.csv"] * bool(study.inventory),
     *[rules.draw_units.output.summary, *rules.draw_unit_quality.output] * HAS_UNITS,
-    *[SAMPLES.format(unit="grid"), *expand([SAMPLES, *rules.weigh_factors.output], unit=UNITS)] * bool(WEIGHTS),
+    *[SAMPLES.format(unit="grid"), *expand([SAMPLES, *rules.weigh_factors.output], unit=UNITS)]
+    * bool(WEIGHTS),
     *WEIGHT_PICTURES,
     *of_each(MAPPED, "susceptibility.tif", "classes.tif", "classes.csv"),
     *MAP_PICTURES,
@@ -201,6 +232,12 @@ rule write_report:
         mem_mb=plan.memory("write_report"),
         runtime=plan.minutes("write_report"),
     params:
-        key=plan.key("write_report", lambda w: {"digests": plan.digests(study)}, folder=RESULTS, study=study, assets=names.ASSETS),
+        key=plan.key(
+            "write_report",
+            lambda w: {"digests": plan.digests(study)},
+            folder=RESULTS,
+            study=study,
+            assets=names.ASSETS,
+        ),
     script:
         "../scripts/write_report.py"

@@ -183,15 +183,6 @@ def test_the_page_is_small_and_the_same_when_written_again(study):
     assert (results / "report.html").read_bytes() == first and len(first) < 15e6
 
 
-def test_adding_a_model_redraws_no_other_map(study):
-    folder, config, _ = study
-    more = config | {"models": config["models"] | {"information_value": {}}}
-    rules = snakemake(folder, more, "--dry-run").rules
-    assert rules.count("draw_maps") == 2 and not {"draw_data", "draw_weights", "draw_unit_quality"} & set(
-        rules
-    )
-
-
 def test_snakemakes_own_report_holds_the_figures_with_captions(study):
     folder, config, _ = study
     snakemake(folder, config, "--report", "all.zip")
@@ -199,3 +190,11 @@ def test_snakemakes_own_report_holds_the_figures_with_captions(study):
         names = {name.rsplit("/", 1)[-1] for name in archive.namelist()}
         assert {"roc_curves.png", "classes.png", "frequency_ratio.png", "quality.png"} <= names
         assert "relative index of where landslides start" in archive.read("all/report.html").decode()
+
+
+def test_adding_a_model_redraws_no_other_map(study):
+    folder, config, _ = study
+    more = config | {"models": config["models"] | {"information_value": {}}}
+    rules = snakemake(folder, more, "factors").rules + snakemake(folder, more, "--dry-run").rules
+    assert rules.count("draw_maps") == 2
+    assert not {"draw_data", "draw_weights", "draw_unit_quality"} & set(rules)

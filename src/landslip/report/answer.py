@@ -30,7 +30,7 @@ def _describe_map(results: Results, answer: Answer) -> None:
     high = classes.tail(max(len(classes) * 2 // 5, 1))
     names = listed([f"“{name}”" for name in high["name"]])
     answer.lead += f" Ground classed {names} covers {high['area_share'].sum():.0%} of the map"
-    answer.lead += f" ({number(high['area_km2'].sum())} km²)."
+    answer.lead += f" ({number(high['area_km2'].sum())}\N{NO-BREAK SPACE}km²)."
     if verdict["scheme"] and high["landslide_share"].notna().all():
         slides, area = high["landslide_share"].sum(), high["surveyed_area_share"].sum()
         answer.lead += f" It holds {slides:.0%} of held-out landslides, on {area:.0%} of the surveyed ground."
@@ -47,7 +47,8 @@ def _describe_trust(results: Results, answer: Answer) -> None:
     answer.figures.insert(0, (f"{auc:.2f}", f"AUC on {results.scheme(scheme)}; {interval}"))
     answer.trust.append(
         f"Shown a landslide and a stable place that it had not learnt from, the model ranks the landslide higher "
-        f"{auc:.0%} of the time (AUC {auc:.3f}, {interval}, {results.scheme(scheme)}). Guessing gives 50%."
+        f"{auc:.0%} of the time on the {results.scheme(scheme)}: "
+        f"AUC {auc:.3f}, {interval}. Guessing gives 50%."
     )
     if (count := sum(row.shared_folds for row in results.ranked(unit)) or len(results.ranked(unit))) > 1:
         optimism = verdict["selection_optimism"]

@@ -63,8 +63,9 @@ def scale_length(span_m: float) -> float:
 def _furnish(axes: Axes, grid: Grid, size: tuple[float, float]) -> None:
     west, _, east, _ = grid.bounds
     length, (across, up) = scale_length(east - west), (0.1 / size[0], 0.1 / size[1])
-    share, inside = length / (east - west), {"transform": axes.transAxes, "clip_on": False, "zorder": 5}
-    plate = {"facecolor": "white", "alpha": 0.85, "linewidth": 0}
+    share = length / (east - west)
+    inside: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "zorder": 5}
+    plate: dict[str, Any] = {"facecolor": "white", "alpha": 0.85, "linewidth": 0}
     axes.add_artist(
         Rectangle((0.5 * across, 0.5 * up), max(share, 3 * across) + across, 2.2 * up, **plate, **inside)
     )

@@ -131,7 +131,7 @@ def _validation(results: Results, study: Study) -> list[str]:
         "spatial_kfold": f"{folds.get('spatial_kfold')} spatial folds (Roberts et al. 2017)",
         "random_kfold": f"{folds.get('random_kfold')} random folds",
         "split": f"a {results.scheme('split')} that held out about {share:.0%} of the landslides",
-        "temporal": "landslides later than those it was trained on",
+        "temporal": "a split in time",
         "second_inventory": "a second inventory",
     }
     resampled = f"spatial blocks of {number(size)} m" if size else "sets of rows"

@@ -1,6 +1,7 @@
 """Figures of what the models learnt, and how. Each gives None where the study has nothing for it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -78,7 +79,7 @@ def response_curves(results: Results) -> Sheet | None:
             continue
         for model, curves in by_factor.items():
             if (curve := curves.get(factor.name)) is not None:
-                style = (
+                style: dict[str, Any] = (
                     {"color": BLUE, "zorder": 3, "lw": 1.4}
                     if model == best
                     else {"color": "#b5bcc4", "lw": 0.7}
@@ -204,7 +205,7 @@ def coefficients(results: Results) -> Sheet | None:
         bars(axes, at, 0, value, list(np.where(value > 0, RED, BLUE)))
         axes.hlines(at, value - error, value + error, INK, linewidth=0.5)
         axes.axvline(0, color=MUTED, linewidth=0.5)
-        name_rows(axes, [clipped(factor_title(term), 26) for term in table["term"]])
+        name_rows(axes, [clipped(term, 26) for term in table["term"]])
         axes.set_xlabel("Log odds")
 
     note = (
@@ -222,7 +223,7 @@ def tree_rules(results: Results) -> Sheet | None:
         bars(axes, at + 0.35, 0, 100 * table["stable_share"].to_numpy(), BLUE, 0.2)
         for row, (rule, score) in enumerate(zip(table["rule"], table["score"], strict=True)):
             axes.text(0, row - 0.2, clipped(f"{score:.2f}  {rule}", 150), size=5.5, va="center")
-        name_rows(axes, [], len(table))
+        name_rows(axes, [], max(len(table), MOST_RULES // 2))
         axes.set(xlim=(0, None), xlabel="% of landslide samples (red) and of stable ones (blue)")
 
     note = f"The {MOST_RULES} leaves that hold the most landslides, each with its score."

@@ -55,7 +55,7 @@ class Results:
         """With no model of its own, a study recommends its first saved one."""
         mapped = sorted(self.having("classes.csv"), key=lambda pair: pair[1])
         unit, model = mapped[0] if mapped else (self.units[0], None)
-        unjudged = {"unit": unit, "model": model, "scheme": None, "concerns": []}
+        unjudged: dict[str, Any] = {"unit": unit, "model": model, "scheme": None, "concerns": []}
         return self.notes("validation/verdict.json") or unjudged
 
     @property

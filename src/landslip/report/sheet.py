@@ -80,8 +80,8 @@ class Sheet:
     def at(self, left: float, top: float) -> tuple[float, float]:
         return left / WIDTH, 1 - (self._top + top) / self._height
 
-    def text(self, left: float, top: float, text: str, **style: Any) -> None:
-        self.figure.text(*self.at(left, top), text, **{"va": "center"} | style)
+    def text(self, left: float, top: float, text: str, va: str = "center", **style: Any) -> None:
+        self.figure.text(*self.at(left, top), text, va=va, **style)
 
     def axes(self, left: float, top: float, width: float, height: float, title: str = "") -> Axes:
         axes = self.figure.add_axes((*self.at(left, top + height), width / WIDTH, height / self._height))

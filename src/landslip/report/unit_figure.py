@@ -88,8 +88,10 @@ def draw_unit_quality(
     note = (
         "V is the circular variance of aspect within units (0: each faces one way). I is Moran's I of their "
         "aspects (low: neighbours differ). Dashed lines are medians. Plains are blue. "
-        + "The map shows the middle of the area. " * (part.shape != Grid.of(units).shape)
+        + "The map shows the middle of the area. "
+        * (part.shape != Grid.of(units).shape)
         + "Below, each line is one limit on the variance of aspect, and the ring marks the choice. "
+        "Candidates are scored before their borders are settled, so V and I differ from the final ones. "
         * bool(len(tried))
     )
     title = f"{quality['count']:,} slope units: V = {quality['V']:.3f}, I = {quality['I']:.3f}"

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from landslip.report.names import UNITS, capital, clipped
+from landslip.report.names import UNITS, capital, clipped, listed
 from landslip.report.results import Results
 from landslip.report.sheet import BLUE, FAINT, INK, MUTED, RED, SERIES, Sheet, line_style, name_rows, panels
 
@@ -110,10 +110,15 @@ def ranking(results: Results) -> Sheet | None:
     if table.empty:
         return None
     units = dict(list(table.groupby("unit", sort=False)))
+    usual = next(
+        scheme for scheme in ("spatial_kfold", "random_kfold", "split") if scheme in set(table["scheme"])
+    )
+    others = listed([results.scheme(scheme) for scheme in table["scheme"].unique() if scheme != usual])
     note = (
-        f"Dots are the headline AUC ({results.scheme(results.verdict['scheme'] or 'split')}) with its 95% interval; "
+        f"Dots are the AUC on {results.scheme(usual)}, with its 95% interval; "
         "grey ones are baselines on the same folds."
         + " * A model with folds of its own, not paired with the others." * (not table["shared_folds"].all())
+        + f" † Scored on the {others} alone." * bool(others)
         + " Cells and slope units are not comparable here." * (len(units) > 1)
     )
     heights = [0.2 * len(own) + 0.1 for own in units.values()]
@@ -136,7 +141,10 @@ def ranking(results: Results) -> Sheet | None:
         for row, value in enumerate(own["auc"]):
             axes.text(1.02, row, f"{value:.3f}", transform=axes.get_yaxis_transform(), va="center")
         labels = [
-            clipped(results.title(row.model), 34) + " *" * (not row.shared_folds) for row in own.itertuples()
+            clipped(results.title(row.model), 32)
+            + " *" * (not row.shared_folds)
+            + " †" * (row.scheme != usual)
+            for row in own.itertuples()
         ]
         name_rows(axes, labels)
         axes.set_xlim(np.nanmin([0.5, table["auc_low"].min() - 0.02]), 1)
