@@ -155,7 +155,7 @@ rule draw_weights:
         mem_mb=plan.memory("draw_weights"),
         runtime=plan.minutes("draw_weights"),
     params:
-        key=plan.key("draw_weights", lambda w: {"unit": "the table's rows" if study.table else w.unit}),
+        key=plan.key("draw_weights", lambda w: {"unit": names.TABLE_ROWS if study.table else w.unit}),
     script:
         "../scripts/draw_weights.py"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from landslip.report.names import UNITS, clipped, factor_title, with_unit
+from landslip.report.names import clipped, factor_title, with_unit
 from landslip.report.results import Results
 from landslip.report.sheet import BLUE, INK, MUTED, RED, Sheet, bars, heat, line_style, name_rows, panels
 
@@ -26,7 +26,7 @@ def importance(results: Results) -> Sheet | None:
         "Factors that carry the same information share their importance, or hide each other's."
     )
     height, width = 0.17 * len(mean), min(0.5 * len(models), 3.9)
-    sheet = Sheet(f"What drives the models, on {UNITS[results.units[0]]}", height + 1.2, note)
+    sheet = Sheet(f"What drives the models, on {results.unit(results.units[0])}", height + 1.2, note)
     axes = sheet.axes(1.6, 0.22, 5.2 - width, height, "AUC-weighted mean (%)")
     bars(axes, np.arange(len(mean)), 0, mean.to_numpy(), BLUE)
     name_rows(axes, [clipped(factor_title(name), 28) for name in mean.index])
@@ -105,7 +105,7 @@ def _for_each(
     tables = dict(list(results.of_models(f"details/{name}.csv").items())[:MOST_PANELS])
     if not tables:
         return None
-    names = [f"{clipped(results.title(model), 26)}, {UNITS[unit]}" for unit, model in tables]
+    names = [f"{clipped(results.title(model), 26)}, {results.unit(unit)}" for unit, model in tables]
     height = 0.125 * min(max(map(len, tables.values())), rows) + 0.1 if rows else 1.4
     sheet, grid = panels(title, note, names, min(columns, len(names)), height, left)
     for axes, table in zip(grid, tables.values(), strict=True):

@@ -9,6 +9,7 @@ from landslip.models.registry import REGISTRY
 ASSETS = [Path(__file__).parent / "assets" / name for name in ("page.html", "page.css", "map.js")]
 """The page's template, style and script. The job is told of them, so that an edit to one reruns it."""
 UNITS = {"grid": "grid cells", "slope_units": "slope units"}
+TABLE_ROWS = "the table's rows"
 SPLITS = {
     "spatial": "spatial split",
     "random": "random split (looser protocol)",

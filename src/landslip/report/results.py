@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from landslip.report.names import scheme_title
+from landslip.report.names import TABLE_ROWS, UNITS, scheme_title
 from landslip.samples.table import SampleTable
 from landslip.tabular import read_csv, read_json
 
@@ -66,6 +66,9 @@ class Results:
 
     def scheme(self, scheme: str) -> str:
         return scheme_title(scheme, self.split)
+
+    def unit(self, unit: str) -> str:
+        return UNITS[unit] if "work/area.tif" in self.files else TABLE_ROWS
 
     def title(self, model: str) -> str:
         return self.titles.get(model, model)

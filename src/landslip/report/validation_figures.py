@@ -50,7 +50,7 @@ def _curves(results: Results, kind: str, title: str, note: str) -> Sheet | None:
     if not views:
         return None
     sides = {"test": "held out", "train": "training"}
-    names = [f"{capital(UNITS[unit])}, {sides[subset]}" for unit, subset in views]
+    names = [f"{capital(results.unit(unit))}, {sides[subset]}" for unit, subset in views]
     note += f" Scheme: {results.scheme(verdict['scheme'] or 'split')}, unless a model's label says otherwise."
     sheet, grid = panels(title, note, names, 2, 2.5)
     for axes, (unit, subset) in zip(grid, views, strict=True):
@@ -95,7 +95,7 @@ def cells_against_units(results: Results) -> Sheet | None:
         own, best = [rows[unit][model] for model in models], next(iter(rows[unit].values()))
         curve = _curve(results, unit, best.model, "rate", best.scheme, "test")
         lines += left.plot(curve["x"], curve["y"], color=colour)
-        labels.append(f"{capital(UNITS[unit])}: {clipped(results.title(best.model), 24)}")
+        labels.append(f"{capital(results.unit(unit))}: {clipped(results.title(best.model), 24)}")
         at = np.arange(len(own)) + shift
         right.hlines(at, [row.area_auc_low for row in own], [row.area_auc_high for row in own], colour)
         right.plot([row.area_auc for row in own], at, "o" if unit == "grid" else "s", color=colour, ms=3.5)
@@ -124,7 +124,7 @@ def ranking(results: Results) -> Sheet | None:
     heights = [0.2 * len(own) + 0.1 for own in units.values()]
     sheet, top, marks = Sheet("How the models rank", sum(heights) + 0.55 * len(units) + 0.3, note), 0.22, {}
     for (unit, own), height in zip(units.items(), heights, strict=True):
-        axes, at = sheet.axes(2, top, 4.6, height, capital(UNITS[unit])), np.arange(len(own))
+        axes, at = sheet.axes(2, top, 4.6, height, capital(results.unit(unit))), np.arange(len(own))
         colours = list(np.where(own["kind"] == "model", BLUE, MUTED))
         axes.hlines(at, own["auc_low"], own["auc_high"], colours)
         axes.scatter(own["auc"], at, 16, colours, zorder=3)
@@ -183,7 +183,7 @@ def distributions(results: Results) -> Sheet | None:
         return None
     units = list(dict.fromkeys(unit for unit, _ in tables))
     note = f"The share of the map at each value of the index, in {STEPS} steps, with its mean ± SD."
-    names = [capital(UNITS[unit]) for unit in units]
+    names = [capital(results.unit(unit)) for unit in units]
     sheet, grid = panels(
         "Distribution of the index", note, names, len(units), 1.6 + 0.4 * ceil(len(tables) / 12), 0.55
     )
