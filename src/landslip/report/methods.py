@@ -102,7 +102,8 @@ def _models(results: Results, study: Study) -> list[str]:
         )
     if tuned := [results.title(name) for name, model in sorted(study.models.items()) if model.tuning]:
         said.append(
-            f"A particle swarm (Kennedy and Eberhart 1995) searched the parameters of {listed(tuned)} inside each training fold."
+            f"A particle swarm (Kennedy and Eberhart 1995) searched the parameters of {listed(tuned)} "
+            "inside each training fold."
         )
     if methods and study.weighting.max_vif:
         said.append(
