@@ -88,7 +88,7 @@ def test_a_table_without_coordinates_is_tuned_and_says_that_it_has_no_spatial_fo
     table = {
         "slid": slope > generator.normal(20, 8, 300),
         "Slope": slope,
-        "rock": generator.choice(["=a", "b"], 300),
+        "rock": generator.choice(["+a", "b"], 300),
     }
     pd.DataFrame(table).to_excel(tmp_path / "samples.xlsx", index=False)
     tuned = {"method": "svm", "tuning": {"particles": 3, "iterations": 2}}
@@ -101,4 +101,4 @@ def test_a_table_without_coordinates_is_tuned_and_says_that_it_has_no_spatial_fo
     held = pd.read_csv(run.results / "metrics.csv").query("metric == 'auc' and subset == 'test'")
     assert set(held["scheme"]) == {"split", "random_kfold"} and held["value"].min() > 0.7
     assert "no spatial folds" in run.output and (run.results / "grid/tuned/details/tuning_curve.csv").exists()
-    assert "'=a" in set(pd.read_csv(run.results / "weights.csv")["class"])
+    assert "'+a" in set(pd.read_csv(run.results / "weights.csv")["class"])

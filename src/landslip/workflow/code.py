@@ -8,6 +8,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = {
+    "PIL": ("pillow",),
     "geopandas": ("geopandas", "pyogrio"),
     "pandas": ("pandas", "openpyxl"),
     "richdem": ("richdem2", "richdem"),

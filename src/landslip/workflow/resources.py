@@ -51,6 +51,9 @@ COSTS = {
     "compare_models": Cost(800),
     "qualify_map": Cost(1000, 0, 8, most_threads=8),
     "outline_classes": Cost(500, 12, 3),
+    "draw_data": Cost(600, 0, 2),
+    "draw_comparison": Cost(600),
+    "write_report": Cost(700, 0, 3),
 }
 
 
