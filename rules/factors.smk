@@ -1,7 +1,10 @@
 """Each factor as a GeoTIFF on the analysis grid."""
 
+from landslip.factors.catalogue import HILLSLOPE, SURROUNDINGS
+
 FACTOR = f"{RESULTS}/factors/{{factor}}.tif"
 INPUTS = expand(FACTOR, factor=study.factor_names)
+NEEDED = {*study.factor_names, *(name for model in study.saved_models for name in settings.model_factors(study, model))}
 
 
 rule derive_terrain:
@@ -71,6 +74,54 @@ rule measure_streams:
         key=plan.key("measure_streams", lambda w: settings.streams(study, w.factor)),
     script:
         "../scripts/measure_streams.py"
+
+
+if around := [factor.name for factor in SURROUNDINGS if factor.name in NEEDED]:
+
+    rule describe_surroundings:
+        """Position, steepness, roughness and openness of the land around each cell."""
+        input:
+            elevation=rules.prepare_dem.output.elevation,
+            area=rules.prepare_dem.output.area,
+        output:
+            rasters=expand(FACTOR, factor=around),
+        log:
+            f"{LOGS}/describe_surroundings.log",
+        conda:
+            "../envs/landslip.yaml"
+        threads: plan.threads("describe_surroundings")
+        resources:
+            mem_mb=plan.memory("describe_surroundings"),
+            runtime=plan.minutes("describe_surroundings"),
+        params:
+            key=plan.key("describe_surroundings", names=around),
+        script:
+            "../scripts/describe_surroundings.py"
+
+
+if along := [factor.name for factor in HILLSLOPE if factor.name in NEEDED]:
+
+    rule follow_hillslopes:
+        """Height above the channel that each cell drains to, and the slope of the ground that drains to it."""
+        input:
+            elevation=rules.prepare_dem.output.elevation,
+            area=rules.prepare_dem.output.area,
+            direction=rules.route_flow.output.direction,
+            accumulation=rules.route_flow.output.accumulation,
+        output:
+            rasters=expand(FACTOR, factor=along),
+        log:
+            f"{LOGS}/follow_hillslopes.log",
+        conda:
+            "../envs/landslip.yaml"
+        threads: plan.threads("follow_hillslopes")
+        resources:
+            mem_mb=plan.memory("follow_hillslopes"),
+            runtime=plan.minutes("follow_hillslopes"),
+        params:
+            key=plan.key("follow_hillslopes", names=along),
+        script:
+            "../scripts/follow_hillslopes.py"
 
 
 rule align_layer:

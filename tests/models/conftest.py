@@ -44,6 +44,9 @@ class Simulated:
     def fit(self, method, weight=None, options=None, **settings):
         if method in ("random_forest", "extra_trees"):
             settings["params"] = {"n_estimators": 61} | settings.get("params", {})
+        if method == "ensemble":
+            members = {"spline": {}, "extra_trees": {"n_estimators": 20}, "xgboost": {"n_estimators": 60}}
+            settings["params"] = {"members": members}
         weighting = Weighting.choose(self.factors, self.X, None, WeightingSettings(), 100)
         settings = ModelSettings(method=method, **settings)
         return SusceptibilityModel(settings, self.factors, weighting, **options or {}).fit(
@@ -58,7 +61,18 @@ def simulate():
 
 @pytest.fixture(
     scope="session",
-    params=["logistic_regression", "svm", "mlp", "rbf_network", "random_forest", "extra_trees", "xgboost"],
+    params=[
+        "logistic_regression",
+        "svm",
+        "mlp",
+        "rbf_network",
+        "random_forest",
+        "extra_trees",
+        "xgboost",
+        "spline",
+        "kernel_logistic",
+        "ensemble",
+    ],
 )
 def method(request):
     return request.param

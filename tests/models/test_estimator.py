@@ -132,3 +132,14 @@ def test_one_class_is_the_users_fault():
     model = SusceptibilityModel(ModelSettings(method="svm"), [Factor("slope")])
     with pytest.raises(InputError, match="both landslide and stable"):
         model.fit([[1], [2]], [1, 1])
+
+
+def test_more_stable_samples_do_not_weaken_a_penalty(simulate):
+    def slope_effect(stable):
+        study = simulate(20_000)
+        rows = np.r_[np.flatnonzero(study.y)[:12], np.flatnonzero(study.y == 0)[:stable]]
+        study.X, study.y = study.X[rows], study.y[rows]
+        weight = len(rows) / 2 / np.bincount(study.y)[study.y]
+        return study.fit("logistic_regression", weight, params={"C": 0.02}).method_.coefficients_[0]
+
+    assert slope_effect(8000) == pytest.approx(slope_effect(400), rel=0.2)

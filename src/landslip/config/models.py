@@ -15,6 +15,8 @@ METHODS = (
     "fuzzy_divergence",
     "ahp",
     "logistic_regression",
+    "spline",
+    "kernel_logistic",
     "svm",
     "mlp",
     "rbf_network",
@@ -23,6 +25,7 @@ METHODS = (
     "random_forest",
     "extra_trees",
     "xgboost",
+    "ensemble",
     *DEEP_METHODS,
 )
 

@@ -32,7 +32,8 @@ class SamplingSettings(Settings):
     """Which ground stands for landslides, and which for stable slopes."""
 
     negatives_per_landslide: PositiveFloat | None = None
-    """Stable samples for each landslide. Default: as many as landslides, and at least 2,000."""
+    """Stable samples for each landslide. Default: four, kept within 2,000 to 10,000 in all,
+    but never fewer than the landslides."""
     polygons: Literal["source", "point", "all"] = "source"
     """Where a polygon or line is sampled: in its upper half, at an interior point, or at all its cells.
     However many cells it gives, it counts as one landslide."""

@@ -30,7 +30,7 @@ from landslip.config.stages import (
 from landslip.config.units import SlopeUnitSettings
 from landslip.config.weighting import WeightingSettings
 from landslip.errors import InputError
-from landslip.factors.catalogue import TERRAIN
+from landslip.factors.catalogue import MEASURES, TERRAIN
 
 Unit = Literal["grid", "slope_units"]
 
@@ -44,14 +44,16 @@ DEFAULT_FACTORS = [
     "spi",
     "relief",
     "distance_to_streams",
+    *(name for name, (measure, _) in MEASURES.items() if measure != "topographic_position"),
+    "height_above_river",
+    "catchment_slope",
 ]
 DEFAULT_MODELS = [
     "frequency_ratio",
     "weights_of_evidence",
     "logistic_regression",
-    "svm",
     "random_forest",
-    "xgboost",
+    "ensemble",
 ]
 
 

@@ -13,9 +13,10 @@ from landslip.config.models import ModelSettings
 from landslip.errors import InputError
 from landslip.factors.definition import Factor
 from landslip.models.encoding import Classed, Encoded, Encoding, Step, raw_steps
+from landslip.models.methods.base import effective_size
 from landslip.models.overlay import importance_shares, weighted_overlay
 from landslip.models.predictor import Predictor
-from landslip.models.registry import REGISTRY, check_params, user_params
+from landslip.models.registry import REGISTRY, build, check_params
 from landslip.models.tuning import Folds, tune
 from landslip.weighting.collinearity import drop_collinear
 from landslip.weighting.context import NEUTRAL, ValueKind, Weighting
@@ -44,7 +45,7 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         self.threads = threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, inner_folds: Folds | None = None) -> Self:
-        """`inner_folds` are (train, test) indices into these rows, on which tuning scores its candidates."""
+        """`inner_folds` are (train, test) indices into these rows, on which candidates or members are scored."""
         check_params(self.settings)
         X, y, weight = self._rows(X, y, sample_weight)
         entry = REGISTRY[self.settings.method]
@@ -100,6 +101,8 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
             )
             self.tables_ |= {"tuning_curve": tuned.curve, "tuned_parameters": tuned.summary}
             self.method_.set_params(**tuned.params)
+        if "inner_folds" in self.method_.get_params(deep=False):
+            self.method_.set_params(inner_folds=inner_folds)
         self.method_.fit(encoded, y, weight)
 
     def _prepare(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
@@ -122,6 +125,9 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
                 f"Training needs rows of {len(self.factors)} finite values, each labelled 0 or 1."
             )
         weight = np.ones(len(y)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+        if REGISTRY[self.settings.method].encoding in ("scaled", "unscaled") and weight.any():
+            # Penalties stand against the summed weights, and more stable samples are not more landslides.
+            weight = weight * (effective_size(weight) / weight.sum())
         return X, y.astype(np.int64), weight
 
     def _sources(self) -> list[int]:
@@ -152,20 +158,19 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         ]
 
     def _method(self) -> Any:
-        method = REGISTRY[self.settings.method].load()(**user_params(self.settings))
         levels = np.array(
             [len(column.categories) for column in self.encoding_.columns(self.factors)], np.int64
         )
-        provided = {
+        provided: dict[str, Any] = {
             "levels": levels,
             "categorical": levels > 0,
             "random_state": self.seed,
             "n_jobs": self.threads,
         }
-        wanted = method.get_params(deep=False)
-        if "weighting" in wanted:
-            provided["weighting"] = self._kept_weighting()
-        return method.set_params(**{name: value for name, value in provided.items() if name in wanted})
+        method = build(self.settings, provided)
+        if "weighting" in method.get_params(deep=False):
+            method.set_params(weighting=self._kept_weighting())
+        return method
 
     def _seen(self, encoding: Encoding) -> dict[str, list[str]]:
         """A dropped factor has no say, so none of its categories is worth a warning."""

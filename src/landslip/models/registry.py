@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 from landslip.config.base import suggest
 from landslip.config.models import ModelSettings
 from landslip.config.tuning import Dimension
-from landslip.errors import InputError
+from landslip.errors import InputError, blame
 
 if TYPE_CHECKING:
     from landslip.models.encoding import Kind
 
-PROVIDED = frozenset({"levels", "categorical", "weighting", "random_state", "n_jobs"})
+PROVIDED = frozenset({"levels", "categorical", "weighting", "inner_folds", "random_state", "n_jobs"})
 """Parameters that the model fills in, for the methods that have them."""
+MEMBER_ENCODINGS = ("scaled", "unscaled", "plain")
+"""The methods of these encodings learn from the factors' own values, so an ensemble can encode once for all."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,18 @@ REGISTRY = {
         "Logistic regression",
         "scaled",
         {"C": span(1e-3, 100, log=True)},
+    ),
+    "spline": Entry(
+        "landslip.models.methods.spline:AdditiveSpline",
+        "Additive splines",
+        "scaled",
+        {"alpha": span(1, 300, log=True), "smoothing": span(0.03, 30, log=True)},
+    ),
+    "kernel_logistic": Entry(
+        "landslip.models.methods.kernel_logistic:KernelLogistic",
+        "Kernel logistic regression",
+        "scaled",
+        {"alpha": span(0.005, 5, log=True), "gamma": span(0.03, 3, log=True)},
     ),
     "svm": Entry(
         "landslip.models.methods.svm:SupportVectorMachine",
@@ -119,6 +133,7 @@ REGISTRY = {
             "colsample_bynode": span(0.2, 1),
         },
     ),
+    "ensemble": Entry("landslip.models.methods.ensemble:Ensemble", "Ensemble", "scaled"),
 }
 
 
@@ -150,6 +165,35 @@ def check_params(settings: ModelSettings) -> None:
             trials += [("tuning.space", name, value) for value in values]
     for key, name, value in trials:
         _check_value(settings.method, key, name, value)
+    if settings.method == "ensemble" and "members" in settings.params:
+        with blame("params.members"):
+            for member in member_settings(settings.params["members"]):
+                check_params(member)
+
+
+def member_settings(members: Any) -> list[ModelSettings]:
+    """An ensemble's members, from a list of methods or a mapping of methods to their params."""
+    allowed = [
+        name for name, entry in REGISTRY.items() if entry.encoding in MEMBER_ENCODINGS and name != "ensemble"
+    ]
+    found = []
+    for member in members if isinstance(members, list | tuple) else [members]:
+        for method, params in (member if isinstance(member, dict) else {str(member): {}}).items():
+            if method not in allowed:
+                raise InputError(f"'{method}' cannot be a member. Choose from {', '.join(allowed)}.")
+            if not isinstance(params or {}, dict):
+                raise InputError(f"{method} takes a mapping of its params, not {params!r}.")
+            found.append(ModelSettings(method=method, params=params or {}))
+    if not found:
+        raise InputError("there are none. List some methods, or remove 'members'.")
+    return found
+
+
+def build(settings: ModelSettings, provided: dict[str, Any]) -> Any:
+    """A method with the user's params, and those of the `PROVIDED` ones that it has."""
+    method = REGISTRY[settings.method].load()(**user_params(settings))
+    wanted = method.get_params(deep=False)
+    return method.set_params(**{name: value for name, value in provided.items() if name in wanted})
 
 
 def _check_value(method: str, key: str, name: str, value: Any) -> None:

@@ -14,6 +14,8 @@ from landslip.samples.folds import Fold, all_folds, k_folds
 from landslip.samples.table import Role, Rows, SampleTable
 from landslip.weighting.context import Weighting
 
+STACKING_FOLDS = 4
+
 
 @dataclass(frozen=True)
 class Trainer:
@@ -53,8 +55,10 @@ class Trainer:
 
     def _inner_folds(self, rows: Rows, fold: Fold | None) -> list[tuple[np.ndarray, np.ndarray]] | None:
         """Of the outer fold's kind, and within its training rows."""
-        if not self.settings.tuning:
+        tuning = self.settings.tuning
+        if not tuning and self.settings.method != "ensemble":
             return None
+        count = tuning.inner_folds if tuning else STACKING_FOLDS
         scheme = fold.scheme if fold else "spatial_kfold"
         is_random = scheme == "random_kfold" or (scheme == "split" and self.validation.split != "spatial")
         kinds = (
@@ -64,9 +68,7 @@ class Trainer:
         )
         # Random ones serve where the training landslides fill too few blocks.
         inner = next(
-            filter(
-                None, (k_folds(rows, kind, self.settings.tuning.inner_folds, self.seed) for kind in kinds)
-            ),
+            filter(None, (k_folds(rows, kind, count, self.seed) for kind in kinds)),
             [],
         )
         return [(np.flatnonzero(each.train), np.flatnonzero(each.test)) for each in inner]

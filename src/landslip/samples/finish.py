@@ -13,13 +13,15 @@ from landslip.samples.blocks import block_numbers, choose_block_size
 from landslip.samples.table import Role, Rows, SampleTable, without_constants
 from landslip.tabular import write_csv
 
-FEWEST_STABLE = 2000
-"""Stable samples are free, and a few dozen describe the ground poorly."""
+FEWEST_STABLE, AMPLE_STABLE = 2000, 10_000
+"""Stable samples are free, and a few dozen describe the ground poorly. Beyond ample, more only slow training."""
+STABLE_PER_LANDSLIDE = 4
 
 
 def stable_wanted(landslides: int, settings: SamplingSettings) -> int:
     if settings.negatives_per_landslide is None:
-        return max(landslides, FEWEST_STABLE) * bool(landslides)
+        wanted = min(max(STABLE_PER_LANDSLIDE * landslides, FEWEST_STABLE), AMPLE_STABLE)
+        return max(landslides, wanted) * bool(landslides)
     return max(round(landslides * settings.negatives_per_landslide), 1) * bool(landslides)
 
 

@@ -1,5 +1,6 @@
 """The job that compares the models, recommends one, and says how far it can be trusted."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,25 @@ def _with_consensus(importance: pd.DataFrame, ranking: pd.DataFrame) -> pd.DataF
         (sums["percent"] / sums["auc"]).rename("percent").reset_index().assign(model="(AUC-weighted mean)")
     )
     return pd.concat([importance, consensus])
+
+
+def handicapped(candidates: dict[str, Resampled], ensembles: Sequence[str]) -> dict[str, Resampled]:
+    """The scores by which the recommendation is made: a single model must clearly beat the best ensemble.
+
+    Among near equals an average is the safer map. So each rival loses the margin of error of its paired lead,
+    at 95% over all the rivals together.
+    """
+    favoured = [score for name, score in candidates.items() if name in ensembles]
+    if not favoured:
+        return candidates
+    best, scores = max(favoured, key=lambda score: score.value), {}
+    for name in sorted(candidates, key=lambda name: name not in ensembles):  # The first of equals wins.
+        score, margin = candidates[name], 0.0
+        if name not in ensembles:
+            lead = score - best
+            margin = max(lead.value - lead.interval(1 - 0.05 / (len(candidates) - len(favoured)))[0], 0)
+        scores[name] = Resampled(score.value - margin, score.draws - margin)
+    return scores
 
 
 def _verdict(candidates: dict[str, Resampled], ranking: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, Any]:
@@ -75,6 +95,7 @@ def compare_models(
     kendall: Path,
     mean_ranks: Path,
     verdict: Path,
+    ensembles: Sequence[str] = ("ensemble",),
 ) -> None:
     """The lists of files run over units, then over the models of `shared`. The first unit gives the recommendation."""
     keys = [(unit, model) for unit in units for model in shared]
@@ -121,7 +142,7 @@ def compare_models(
             verdict,
         )
         return
-    found = _verdict(candidates, order, pairs)
+    found = _verdict(handicapped(candidates, ensembles), order, pairs)
     own_means = means[
         (means["unit"] == unit) & (means["model"] == found["model"]) & (means["subset"] == "test")
     ]

@@ -27,6 +27,8 @@ def test_passes_the_estimator_checks(method):
     estimator = REGISTRY[method].load()()
     if hasattr(estimator, "n_estimators"):
         estimator.set_params(n_estimators=25)
+    if method == "ensemble":
+        estimator.set_params(members=["spline", "logistic_regression"])
     # As in scikit-learn's own random or iterative methods, a weight of 2 only resembles a repeated row.
     expected = {"check_sample_weight_equivalence_on_dense_data": "not exact"}
     with threadpool_limits(1):
@@ -59,6 +61,7 @@ def test_svm_matches_libsvm(simulate, C, gamma):
     study, X = simulate(700), simulate(2000, seed=1).X
     weight = np.random.default_rng(0).uniform(0.2, 1.8, 700)
     model = study.fit("svm", weight, params={"C": C, "gamma": gamma})
+    weight *= weight.sum() / (weight**2).sum()  # They sum to the effective number of rows.
     svm = model.method_
     peer = SVC(C=C, gamma=svm.gamma_, tol=1e-6).fit(expanded(model, study.X), study.y, weight)
     sums = peer.decision_function(expanded(model, X)) - svm.bias_

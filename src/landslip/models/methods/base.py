@@ -17,12 +17,20 @@ if TYPE_CHECKING:
     Tables = dict[str, pd.DataFrame | str]
 
 
+def effective_size(weight: np.ndarray) -> float:
+    """How many equally weighted rows would be as informative (Kish 1965).
+
+    With balanced classes, it approaches four times the number of landslides as stable samples are added.
+    """
+    return float(weight.sum() ** 2 / (weight**2).sum())
+
+
 class Method(ClassifierMixin, BaseEstimator):
     """A binary classifier whose `_train` returns the scorer that makes all of its predictions.
 
     The model fills in those of these constructor parameters that a method has; users cannot set them:
     `levels` (each column's number of categories, 0 if numeric), `categorical` (the same as a mask),
-    `weighting`, `random_state` and `n_jobs`. A categorical column holds an index, which equals its
+    `weighting`, `inner_folds`, `random_state` and `n_jobs`. A categorical column holds an index, which equals its
     `levels` for a category that training never saw.
 
     Declare what other parameters may be in `_parameter_constraints`, as scikit-learn's estimators do.

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from landslip.models.encoding import Column
-from landslip.models.methods.base import Method
+from landslip.models.methods.base import Method, effective_size
 from landslip.models.methods.bins import Bins
 from landslip.models.scorers.tree_sum import MAX_DEPTH, MAX_LEAVES, Tree, TreeSum
 
@@ -20,11 +20,13 @@ if TYPE_CHECKING:
 
 # Out-of-bag rows per tree for the decrease in accuracy, which is a mean over all trees.
 SHUFFLED_ROWS = 400
+DRAWS_PER_EFFECTIVE_ROW = 2
 
 
 class RandomForest(Method):
     """Each tree grows on at most `max_samples` rows, drawn with replacement in proportion to their weights.
 
+    It draws no more than twice the rows' effective number, which few landslides among many stable rows keep small.
     `min_samples_leaf="auto"` grows with the number of rows drawn, from 1 to 3.
     """
 
@@ -71,7 +73,9 @@ class RandomForest(Method):
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> TreeSum:
         self.bins_ = bins = Bins(self.levels, X, weight, self.max_bins)
         binned, limit = bins.transform(X), self.max_samples or 1.0
-        self.draws_ = max(2, round(limit * len(X)) if isinstance(limit, float) else min(limit, len(X)))
+        # Beyond a few draws of each landslide, a tree only fences it off from ever more stable samples.
+        rows = min(len(X), round(DRAWS_PER_EFFECTIVE_ROW * effective_size(weight)))
+        self.draws_ = max(2, round(limit * rows) if isinstance(limit, float) else min(limit, rows))
         self.cumulative_weight_ = np.cumsum(weight)
         leaf = (
             int(np.clip(self.draws_ // 16, 1, 3))

@@ -51,6 +51,16 @@ class OneHot:
         of_numbers = weight @ (deviations**2).sum(axis=1) / weight.sum()
         return float(of_numbers + sum(1 - shares @ shares for shares in self.shares.values()))
 
+    def centres(self, X: np.ndarray, scale: float) -> np.ndarray:
+        """Rows as the centres of a `GaussianSum`: coordinates, then squared distances to each category."""
+        parts = [X[:, self.levels == 0] * np.float32(scale)]
+        for column in self.shares:
+            indicators = self.indicators(column)
+            lengths = (indicators**2).sum(axis=1)
+            distances = scale**2 * (lengths + 1 - 2 * indicators.T)
+            parts.append(distances.astype(np.float32)[X[:, column].astype(np.intp)])
+        return np.hstack(parts)
+
     def layers(self, weights: list[np.ndarray], biases: list[np.ndarray]) -> list[np.ndarray]:
         """A network's (inputs, units) weights and its biases, as the layers of a `Network` scorer."""
         weights = [np.vstack(self.terms(weights[0])), *weights[1:]]

@@ -63,13 +63,7 @@ class SupportVectorMachine(Method):
         )
         scale = float(np.sqrt(self.gamma_ / np.log(2)))
         numbers, categories = locate(X, one_hot.levels, scale)
-        parts = [numbers]
-        for column in one_hot.shares:
-            indicators = one_hot.indicators(column)
-            lengths = (indicators**2).sum(axis=1)
-            distances = scale**2 * (lengths + 1 - 2 * indicators.T)
-            parts.append(distances.astype(np.float32)[X[:, column].astype(np.intp)])
-        centres = np.hstack(parts)
+        centres = one_hot.centres(X, scale)
         bounds = self.C * weight * (2 * y - 1)
         # A small C shrinks the decision values, and calibration stretches them again.
         tolerance = max(self.tol * min(self.C, 1), 1e-6)

@@ -1,0 +1,254 @@
+"""What each default adds to the held-out AUC, and whether the gain comes from seeing scars in the DEM.
+
+Each area is cut into 6 x 6 blocks, dealt into three folds. Usage: python benchmarks/accuracy.py [--full]
+`--full` adds the rows for each group of factors and each member, and takes several times as long.
+"""
+
+import contextlib
+import os
+import sys
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import geopandas as gpd
+import numpy as np
+import shapely
+import yaml
+from scipy import ndimage
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from landslip.config.models import ModelSettings
+from landslip.config.sources import Source
+from landslip.config.stages import SamplingSettings, ValidationSettings
+from landslip.config.study import DEFAULT_FACTORS, parse_study
+from landslip.demo import make_demo
+from landslip.factors.catalogue import FLOW, HILLSLOPE, MEASURES, SHAPE, SIGHT_MEASURES
+from landslip.factors.flow_jobs import measure_streams, route_flow
+from landslip.factors.hillslope_jobs import follow_hillslopes
+from landslip.factors.layer_jobs import align_layer
+from landslip.factors.surroundings_jobs import describe_surroundings
+from landslip.factors.terrain_jobs import derive_terrain
+from landslip.inputs import geotiff
+from landslip.inputs.grid import Grid
+from landslip.inputs.stage import prepare_dem
+from landslip.models.methods.ensemble import MEMBERS
+from landslip.models.training import Trainer
+from landslip.samples.cell_jobs import sample_cells
+from landslip.samples.finish import stable_wanted
+from landslip.samples.table import Role, SampleTable
+from landslip.workflow.plan import DEMO_FILES
+
+HOME = Path(__file__).resolve().parents[1]
+STUDIES = HOME.parent / "shared/studies"
+ADDED = [*MEASURES, *(factor.name for factor in HILLSLOPE)]
+LAYOUTS = (2, 1) if "--full" in sys.argv else (2,)
+"""The folds run along one diagonal of the blocks, and in full along the other too."""
+GROUPS = {
+    "mean slope and roughness": ["mean_slope", "roughness"],
+    "heights above lowest and below highest": ["height_above_lowest", "depth_below_highest"],
+    "sightlines": list(SIGHT_MEASURES),
+    "flow paths": [factor.name for factor in HILLSLOPE],
+}
+STABLE_POOL = 20_000
+SCAR_M = 30
+"""The standard deviation of the blur that wipes out scars. It leaves under a fifth of a wave 100 m long."""
+PERIODS = {"seen by 2006": (0, 2007), "first seen in 2010 or later": (2010, np.inf)}
+"""Balakot's DEM was made from images of 2006 to 2011, so it can show the first, and little of the second."""
+
+
+def studies(folder):
+    if STUDIES.exists():
+        found = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(STUDIES.glob("*.yaml"))}
+        found["balakot"]["inventory"] = {"path": found["balakot"]["inventory"], "date": "Year_obs"}
+        os.chdir(HOME)
+    else:
+        found = {"simulated": yaml.safe_load((HOME / "config/config.yaml").read_text())}
+        os.chdir(folder)
+        Path(DEMO_FILES[0]).parent.mkdir(parents=True)
+        make_demo([Path(file) for file in DEMO_FILES])
+    return {name: parse_study(config) for name, config in found.items()}
+
+
+def sample(study, folder, blur_m=0):
+    """The workflow's own jobs, as far as a sample table with stable cells to spare."""
+
+    def files(names):
+        return [folder / f"{name}.tif" for name in names]
+
+    dem, area, direction, cells, slope, ground = files(["dem", "area", "codes", "cells", "slope", "ground"])
+    prepare_dem(study.dem, None, None, dem, area, 1)
+    grid = Grid.of(dem)
+    if blur_m:
+        heights = geotiff.read(dem)
+        known = ~np.isnan(heights)
+        total, weight = (
+            ndimage.gaussian_filter(values, blur_m / grid.cell_size)
+            for values in (np.nan_to_num(heights), known.astype("f4"))
+        )
+        geotiff.write(dem, grid, total / np.where(known, weight, np.nan))
+    derive_terrain(dem, area, study.terrain.relief_window, files(each.name for each in SHAPE), 1)
+    route_flow(dem, area, slope, "d8", files(each.name for each in FLOW), direction, cells, 1)
+    name = "distance_to_streams"
+    measure_streams(direction, cells, area, name, study.terrain.stream_area, None, *files([name]), 1)
+    describe_surroundings(dem, area, list(MEASURES), files(MEASURES), 1)
+    along = [factor.name for factor in HILLSLOPE]
+    follow_hillslopes(dem, area, direction, cells, along, files(along), 1)
+    for name, (key, layer) in study.layer_factors.items():
+        align_layer(name, key, layer, area, *files([name]), 1)
+    gpd.GeoSeries([shapely.box(*grid.bounds)], crs=grid.crs).to_file(folder / "all.gpkg")
+    surveyed = study.surveyed_area or Source(path=[str(folder / "all.gpkg")])
+    inputs = (
+        files(dict.fromkeys(study.factor_names + ADDED)),
+        area,
+        dem,
+        slope,
+        study.inventory,
+        None,
+        surveyed,
+    )
+    outputs = folder / "samples.npz", folder / "samples.csv", ground, folder / "landslides.csv"
+    # The first draw only counts the landslides.
+    count = 1
+    for _ in range(2):
+        sampling = SamplingSettings(negatives_per_landslide=STABLE_POOL / count if count > 1 else 1)
+        sample_cells(*inputs, sampling, None, 0, *outputs, 1)
+        table = SampleTable.load(outputs[0])
+        count = table.facts["landslides"]
+    return table
+
+
+def folds(table, landslides, stable):
+    """Training tables and test rows. `landslides` thins the training inventory, and `stable` is per landslide."""
+    rows, area = table.having(Role.SAMPLE), table.having(Role.AREA)
+    column, row = (
+        ((own - whole.min()) / np.ptp(whole) * 6).astype(int).clip(0, 5)
+        for own, whole in ((rows.x, area.x), (rows.y, area.y))
+    )
+    for turn, fold in product(LAYOUTS, range(3)):
+        held = (turn * column + row) % 3 == fold
+        random = np.random.default_rng([turn, fold])
+        slid, stood = (random.permutation(np.flatnonzero(~held & (rows.label == each))) for each in (1, 0))
+        slid = slid[:landslides]
+        wanted = stable_wanted(len(slid), SamplingSettings(negatives_per_landslide=stable))
+        yield replace(table, rows=rows[np.sort(np.r_[slid, stood[:wanted]])]), rows[held]
+
+
+def only(table, test, without):
+    kept = [
+        number for number, factor in enumerate(table.factors) if not factor.name.startswith(tuple(without))
+    ]
+    rows = replace(table.rows, values=table.rows.values[:, kept])
+    return replace(table, factors=[table.factors[number] for number in kept], rows=rows), test.values[:, kept]
+
+
+def ours(method="ensemble", without=(), stable=None, extra=(), **params):
+    without = [*without, *(set(ADDED) - {*DEFAULT_FACTORS, *extra})]
+
+    def score(table, test):
+        table, values = only(table, test, without)
+        trainer = Trainer(table, ModelSettings(method=method, params=params), ValidationSettings())
+        return [trainer.fit(None).predictor_.score(values)]
+
+    return score, stable
+
+
+def conventional(table, test):
+    """scikit-learn's logistic regression, SVM and forest, at their defaults, on the usual factors."""
+    table, values = only(table, test, ADDED)
+    columns = []
+    for factor, own in zip(table.factors, np.vstack([table.rows.values, values]).T, strict=True):
+        if factor.kind == "categorical":
+            columns += [own == code for code in np.unique(own)]
+        elif factor.kind == "circular":
+            columns += [np.sin(np.radians(own)), np.cos(np.radians(own))]
+        else:
+            columns.append(np.log(own) if factor.name == "spi" else own)
+    train, values = np.split(np.column_stack(columns), [len(table.rows)])
+    models = [make_pipeline(StandardScaler(), each) for each in (LogisticRegression(max_iter=500), SVC())]
+    forest = RandomForestClassifier(300, random_state=0).fit(train, table.rows.label)
+    return [model.fit(train, table.rows.label).decision_function(values) for model in models] + [
+        forest.predict_proba(values)[:, 1]
+    ]
+
+
+CONVENTIONAL = conventional, 1
+
+
+def held_out(table, model, landslides=None, periods=((-np.inf, np.inf),)):
+    """The mean AUC on the landslides of each period. Of several models, that of the one that does best."""
+    score, stable = model
+    aucs = []
+    for training, test in folds(table, landslides, stable):
+        scores = score(training, test)
+        parts = [(test.label == 0) | ~((test.year < low) | (test.year >= high)) for low, high in periods]
+        aucs.append([[roc_auc_score(test.label[part], each[part]) for part in parts] for each in scores])
+    return np.mean(aucs, axis=0).max(axis=0)
+
+
+def variants(full):
+    found = {
+        "Best conventional model": CONVENTIONAL,
+        "Ensemble, usual factors, 1 stable cell per landslide": ours(without=ADDED, stable=1),
+        "Ensemble, usual factors": ours(without=ADDED),
+        "Ensemble (the default)": ours(),
+    }
+    if full:
+        found |= {f"without {title}": ours(without=names) for title, names in GROUPS.items()}
+        found["with topographic position"] = ours(extra=ADDED)
+        for member, params in MEMBERS.items():
+            found[f"{member} alone"] = ours(member, **params)
+        found["spline and kernel_logistic"] = ours(members=["spline", "kernel_logistic"])
+        found["with fitted weights"] = ours(weights="fitted")
+    return found
+
+
+def show(title, aucs):
+    print(f"{title:55}", *(f"{key} {auc:.3f}" for key, auc in aucs.items()), sep="  ", flush=True)
+
+
+@contextlib.contextmanager
+def quietly():
+    """RichDEM draws progress bars on the process's own error stream."""
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+def main(folder, full):
+    areas = studies(folder)
+    with quietly():
+        tables = {name: sample(study, folder) for name, study in areas.items()}
+    for title, model in variants(full).items():
+        aucs = {name: held_out(table, model)[0] for name, table in tables.items()}
+        aucs["mean"] = np.mean(list(aucs.values()))
+        for count in 40, 12:
+            aucs[f"with {count}"] = np.mean([held_out(table, model, count) for table in tables.values()])
+        show(title, aucs)
+
+    pair = {"conventional": CONVENTIONAL, "default": ours()}
+    for name in {"ecuador", "simulated"} & set(areas):
+        with quietly():
+            blurred = sample(areas[name], folder, SCAR_M)
+        show(f"{name}, DEM blurred", {key: held_out(blurred, model)[0] for key, model in pair.items()})
+    if "balakot" in tables:
+        both = {key: held_out(tables["balakot"], own, periods=PERIODS.values()) for key, own in pair.items()}
+        for number, title in enumerate(PERIODS):
+            show(f"balakot, landslides {title}", {key: each[number] for key, each in both.items()})
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch, threadpool_limits(1):
+        main(Path(scratch), "--full" in sys.argv)

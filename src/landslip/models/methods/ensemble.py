@@ -1,0 +1,116 @@
+"""A weighted mean of several methods, each fitted on the same rows."""
+
+from numbers import Real
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+from scipy.optimize import nnls
+from sklearn.model_selection import StratifiedKFold
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from landslip.config.models import ModelSettings
+from landslip.models.encoding import Column
+from landslip.models.methods.base import Method, effective_size
+from landslip.models.methods.one_hot import column_levels
+from landslip.models.registry import build, member_settings
+from landslip.models.scorers.blend import Blend
+from landslip.models.tuning import Folds, weighted_auc
+
+if TYPE_CHECKING:
+    from landslip.models.methods.base import Tables
+
+MEMBERS = {
+    "spline": {},
+    "kernel_logistic": {},
+    "extra_trees": {"n_estimators": 200},
+    "xgboost": {},
+}
+RANDOM_FOLDS = 4
+
+
+class Ensemble(Method):
+    """`members` is a list of methods, or a mapping of methods to their params.
+
+    With `weights="fitted"`, the members' shares minimise the Brier score of their out-of-fold scores on
+    `inner_folds`, and are shrunk to equal ones as if `shrinkage` more samples had favoured no member.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "members": [list, tuple, dict, str, None],
+        "weights": [StrOptions({"equal", "fitted"})],
+        "shrinkage": [Interval(Real, 0, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        members: Any = None,
+        weights: str = "equal",
+        shrinkage: float = 1000.0,
+        levels: np.ndarray | None = None,
+        inner_folds: Folds | None = None,
+        random_state: int | None = 0,
+        n_jobs: int = 1,
+    ) -> None:
+        self.members = members
+        self.weights = weights
+        self.shrinkage = shrinkage
+        self.levels = levels
+        self.inner_folds = inner_folds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        # `_train` gets only the weighted rows, while the folds count them all.
+        self.weighted_rows_ = None if sample_weight is None else np.flatnonzero(np.asarray(sample_weight))
+        return super().fit(X, y, sample_weight)
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Blend:
+        self.settings_ = member_settings(MEMBERS if self.members is None else self.members)
+        count = len(self.settings_)
+        self.shares_, self.inner_aucs_ = np.full(count, 1 / count), np.full(count, np.nan)
+        if self.weights == "fitted":
+            self._weigh(X, y, weight)
+        self.members_ = [self._member(settings, X, y, weight) for settings in self.settings_]
+        return Blend([member.scorer_ for member in self.members_], self.shares_.astype(np.float32))
+
+    def _member(self, settings: ModelSettings, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Any:
+        levels = column_levels(self.levels, X)
+        provided = {"levels": levels, "random_state": self.random_state, "n_jobs": self.n_jobs}
+        return build(settings, provided | {"categorical": levels > 0}).fit(X, y, weight)
+
+    def _folds(self, y: np.ndarray) -> Folds:
+        if self.inner_folds is None:
+            count = min(RANDOM_FOLDS, np.bincount(y).min())
+            if count < 2:
+                return []
+            return list(StratifiedKFold(count, shuffle=True, random_state=self.random_state).split(y, y))
+        rows = np.arange(len(y)) if self.weighted_rows_ is None else self.weighted_rows_
+        return [
+            (np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test)))
+            for train, test in self.inner_folds
+        ]
+
+    def _weigh(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> None:
+        """The shares stay equal where too few landslides are left to hold any out."""
+        scores = np.full((len(X), len(self.settings_)), np.nan)
+        for train, test in self._folds(y):
+            if len(test) and len(np.unique(y[train])) == 2:
+                for number, settings in enumerate(self.settings_):
+                    member = self._member(settings, X[train], y[train], weight[train])
+                    scores[test, number] = member.scorer_.score(X[test])
+        held = ~np.isnan(scores[:, 0])
+        scores, y, weight = scores[held], y[held], weight[held]
+        if len(np.unique(y)) < 2:
+            return
+        self.inner_aucs_ = np.array([weighted_auc(y, own, weight) for own in scores.T])
+        # The shares of the least squared error that sum to 1 are proportional to this solution.
+        errors = (scores - y[:, None]) * np.sqrt(weight / weight.sum())[:, None]
+        best = nnls(np.vstack([errors, np.ones(len(self.shares_))]), np.append(np.zeros(len(y)), 1))[0]
+        trust = effective_size(weight) / (effective_size(weight) + self.shrinkage)
+        self.shares_ = trust * best / best.sum() + (1 - trust) * self.shares_
+
+    def describe(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, columns: list[Column]) -> "Tables":
+        import pandas as pd
+
+        table = pd.DataFrame({"method": [each.method for each in self.settings_], "weight": self.shares_})
+        return {"members": table.assign(inner_auc=self.inner_aucs_) if self.weights == "fitted" else table}

@@ -1,0 +1,64 @@
+"""What the smooth methods share: columns scaled by their relevance, and a penalised logistic fit."""
+
+import numpy as np
+from scipy.special import expit
+
+TAIL = 0.005
+"""So much of the weight at either end of a column is moved in, so that a wild value has no leverage."""
+WEAK_CONTRAST = 0.2
+"""In standard deviations. A column that shows no contrast on its own keeps the relevance of this one."""
+MAX_STEPS = 50
+
+
+def column_limits(
+    X: np.ndarray, y: np.ndarray, weight: np.ndarray, levels: np.ndarray, focus: float
+) -> np.ndarray:
+    """The limits of a `Stretched` scorer, which leave categorical columns as they are.
+
+    A numeric column is standardised, and then scaled by the contrast between its means on landslides and on
+    stable ground, to the power `focus`. One penalty then shrinks the weak factors most, as in Zou's (2006)
+    adaptive lasso, so that a small inventory is not spent on them.
+    """
+    limits = np.array([np.zeros(len(levels)), levels, np.zeros(len(levels)), np.ones(len(levels))])
+    if (numeric := levels == 0).any():
+        values = X[:, numeric].astype(np.float64)
+        low, high = np.quantile(values, [TAIL, 1 - TAIL], axis=0, weights=weight, method="inverted_cdf")
+        values = values.clip(low, high)
+        centre = np.average(values, axis=0, weights=weight)
+        spread = np.where(high > low, np.average((values - centre) ** 2, axis=0, weights=weight) ** 0.5, 1)
+        slid, stood = (np.average(values[y == label], axis=0, weights=weight[y == label]) for label in (1, 0))
+        relevance = np.hypot((slid - stood) / spread, WEAK_CONTRAST) ** focus
+        limits[:, numeric] = low, high, centre, relevance / np.sqrt(np.mean(relevance**2)) / spread
+    return limits.astype(np.float32)
+
+
+def ridge_logistic(
+    design: np.ndarray, y: np.ndarray, weight: np.ndarray, alpha: float
+) -> tuple[np.ndarray, float]:
+    """The coefficients and intercept that minimise the summed log loss plus `alpha` / 2 times their squares.
+
+    Newton's method, with the curvature in single precision: that halves the work, and moves only the path.
+    """
+    centre = np.average(design, axis=0, weights=weight)
+    design = np.column_stack([design - centre, np.ones(len(design))])
+    single, penalty = design.astype(np.float32), np.append(np.full(len(centre), float(alpha)), 0)
+
+    def loss(coefficients: np.ndarray) -> float:
+        odds = design @ coefficients
+        return float(weight @ (np.logaddexp(0, odds) - y * odds) + penalty @ coefficients**2 / 2)
+
+    coefficients = np.zeros(len(penalty))
+    best = loss(coefficients)
+    for _ in range(MAX_STEPS):
+        fitted = expit(design @ coefficients)
+        gradient = design.T @ (weight * (y - fitted)) - penalty * coefficients
+        root = single * np.sqrt(weight * fitted * (1 - fitted)).astype(np.float32)[:, None]
+        curvature = (root.T @ root).astype(np.float64)
+        curvature += np.diag(penalty + 1e-6 * curvature.diagonal() + 1e-12)
+        step = np.linalg.solve(curvature, gradient)
+        while (trial := loss(coefficients + step)) > best and np.abs(step).max() > 1e-12:
+            step /= 2
+        coefficients, gain, best = coefficients + step, best - trial, trial
+        if gain < 1e-6 * weight.sum():
+            break
+    return coefficients[:-1], float(coefficients[-1] - centre @ coefficients[:-1])

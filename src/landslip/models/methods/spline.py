@@ -1,0 +1,101 @@
+"""An additive model: the log-odds are a sum of one smooth curve for each factor."""
+
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+
+from landslip.models.encoding import Column
+from landslip.models.methods.base import Method
+from landslip.models.methods.one_hot import OneHot
+from landslip.models.methods.ridge import column_limits, ridge_logistic
+from landslip.models.scorers.curves import POINTS, Curves
+
+if TYPE_CHECKING:
+    from landslip.models.methods.base import Tables
+
+CATEGORY_SCALE = 2.0
+"""One category may differ from another as much as a factor's two standard deviations do."""
+
+
+class AdditiveSpline(Method):
+    """Cubic smoothing splines of low rank. Curves are level beyond the training range.
+
+    `alpha` is the ridge penalty on slopes and categories, and `alpha` x `smoothing` that on the curves' bending.
+    With few landslides the curves therefore straighten, and with many they follow the data.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "alpha": [Interval(Real, 0, None, closed="neither")],
+        "smoothing": [Interval(Real, 0, None, closed="neither")],
+        "bends": [Interval(Integral, 0, 20, closed="both")],
+        "focus": [Interval(Real, 0, 2, closed="both")],
+    }
+
+    def __init__(
+        self,
+        alpha: float = 12.0,
+        smoothing: float = 1.0,
+        bends: int = 4,
+        focus: float = 0.5,
+        levels: np.ndarray | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.smoothing = smoothing
+        self.bends = bends
+        self.focus = focus
+        self.levels = levels
+
+    def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Curves:
+        one_hot = OneHot(self.levels, X, weight)
+        lows, highs, _, scales = column_limits(X, y, weight, one_hot.levels, self.focus)
+        shapes, bases, parts = _shapes(self.bends, self.smoothing), [], []
+        grid = np.linspace(0, 1, POINTS)
+        for column, (values, low, high, scale) in enumerate(zip(X.T, lows, highs, scales, strict=True)):
+            if one_hot.levels[column]:
+                bases.append(CATEGORY_SCALE * one_hot.indicators(column))
+                parts.append(bases[-1][values.astype(np.intp)])
+            else:
+                bases.append(shapes * (high - low) * scale)
+                place = (values - low) / ((high - low) or 1)
+                parts.append(np.transpose([np.interp(place, grid, shape) for shape in bases[-1].T]))
+        coefficients, intercept = ridge_logistic(np.hstack(parts), y, weight, self.alpha)
+        own = np.split(coefficients, np.cumsum([basis.shape[1] for basis in bases])[:-1])
+        terms = [(basis @ part).astype(np.float32) for basis, part in zip(bases, own, strict=True)]
+        steps = np.where(highs > lows, (highs - lows) / np.float32(POINTS - 1), np.float32(1))
+        return Curves(one_hot.levels, lows, steps, terms, intercept)
+
+    def describe(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray, columns: list[Column]) -> "Tables":
+        """Each curve, about its mean over the training rows, by the share of those rows at or below."""
+        import pandas as pd
+
+        curves, tables = self.scorer_, []
+        assert isinstance(curves, Curves)
+        for number, (column, terms) in enumerate(zip(columns, curves.terms, strict=True)):
+            table: dict[str, Any] = {"factor": column.factor, "term": column.name}
+            if column.categories:
+                table |= {"category": column.categories, "log_odds": terms[:-1] - terms[-1]}
+            else:
+                at, shares = (
+                    curves.lows[number] + curves.steps[number] * np.arange(POINTS),
+                    np.arange(21) / 20,
+                )
+                values = np.quantile(X[:, number], shares, weights=weight, method="inverted_cdf")
+                mean = np.average(np.interp(X[:, number], at, terms), weights=weight)
+                table |= {"quantile": shares, "log_odds": np.interp(values, at, terms) - mean}
+            tables.append(pd.DataFrame(table))
+        order = ["factor", "term", "category", "quantile", "log_odds"]
+        return {"curves": pd.concat(tables, ignore_index=True).reindex(columns=order)}
+
+
+def _shapes(bends: int, smoothing: float) -> np.ndarray:
+    """A line over 0 to 1 and the smoothest ways to bend it, as columns scaled so that one ridge penalty serves.
+
+    They are the singular vectors of the inverse of second differences (Demmler and Reinsch 1975).
+    """
+    inverse = np.linalg.pinv(np.diff(np.eye(POINTS), 2, axis=0))
+    vectors, sizes, _ = np.linalg.svd(inverse, full_matrices=False)
+    line = np.linspace(-0.5, 0.5, POINTS)
+    curved = vectors[:, :bends] * sizes[:bends] / sizes[0] * np.linalg.norm(line) / 2 / np.sqrt(smoothing)
+    return np.column_stack([line, curved])
