@@ -8,7 +8,6 @@ import contextlib
 import os
 import sys
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -49,8 +48,6 @@ from landslip.workflow.plan import DEMO_FILES
 HOME = Path(__file__).resolve().parents[1]
 STUDIES = HOME.parent / "shared/studies"
 ADDED = [*MEASURES, *(factor.name for factor in HILLSLOPE)]
-LAYOUTS = (2, 1) if "--full" in sys.argv else (2,)
-"""The folds run along one diagonal of the blocks, and in full along the other too."""
 GROUPS = {
     "mean slope and roughness": ["mean_slope", "roughness"],
     "heights above lowest and below highest": ["height_above_lowest", "depth_below_highest"],
@@ -125,14 +122,17 @@ def sample(study, folder, blur_m=0):
     return table
 
 
-def folds(table, landslides, stable):
-    """Training tables and test rows. `landslides` thins the training inventory, and `stable` is per landslide."""
+def folds(table, landslides, stable, turn):
+    """Training tables and test rows. `landslides` thins the training inventory, and `stable` is per landslide.
+
+    A fold's blocks run along one diagonal with a `turn` of 2, and along the other with 1.
+    """
     rows, area = table.having(Role.SAMPLE), table.having(Role.AREA)
     column, row = (
         ((own - whole.min()) / np.ptp(whole) * 6).astype(int).clip(0, 5)
         for own, whole in ((rows.x, area.x), (rows.y, area.y))
     )
-    for turn, fold in product(LAYOUTS, range(3)):
+    for fold in range(3):
         held = (turn * column + row) % 3 == fold
         random = np.random.default_rng([turn, fold])
         slid, stood = (random.permutation(np.flatnonzero(~held & (rows.label == each))) for each in (1, 0))
@@ -182,11 +182,11 @@ def conventional(table, test):
 CONVENTIONAL = conventional, 1
 
 
-def held_out(table, model, landslides=None, periods=((-np.inf, np.inf),)):
+def held_out(table, model, landslides=None, periods=((-np.inf, np.inf),), turn=2):
     """The mean AUC on the landslides of each period. Of several models, that of the one that does best."""
     score, stable = model
     aucs = []
-    for training, test in folds(table, landslides, stable):
+    for training, test in folds(table, landslides, stable, turn):
         scores = score(training, test)
         parts = [(test.label == 0) | ~((test.year < low) | (test.year >= high)) for low, high in periods]
         aucs.append([[roc_auc_score(test.label[part], each[part]) for part in parts] for each in scores])
@@ -218,7 +218,7 @@ def show(title, aucs):
 def quietly():
     """RichDEM draws progress bars on the process's own error stream."""
     saved = os.dup(2)
-    with open(os.devnull, "w") as nowhere:
+    with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
     try:
         yield
@@ -239,6 +239,10 @@ def main(folder, full):
         show(title, aucs)
 
     pair = {"conventional": CONVENTIONAL, "default": ours()}
+    for key, model in pair.items() if full else ():
+        show(
+            f"{key}, other diagonal", {name: held_out(own, model, turn=1)[0] for name, own in tables.items()}
+        )
     for name in {"ecuador", "simulated"} & set(areas):
         with quietly():
             blurred = sample(areas[name], folder, SCAR_M)
