@@ -43,9 +43,9 @@ class ModelSettings(Settings):
     """Score by the model's factor importances times the ranked factor classes, in place of its own score."""
     tuning: TuningSettings | None = None
     """Search for the parameters inside each training fold. `pso` is a default particle swarm."""
-    test_fraction: float | None = Field(None, gt=0, lt=1)
+    test_fraction: float | None = Field(default=None, gt=0, lt=1)
     """The share held out by this model's split, if not the study's."""
-    folds: int | None = Field(None, ge=0)
+    folds: int | None = Field(default=None, ge=0)
     """This model's number of folds, if not the study's. With 0 it is scored on the split alone."""
 
     @classmethod
