@@ -1,6 +1,6 @@
 """Each factor as a GeoTIFF on the analysis grid."""
 
-from landslip.factors.catalogue import HILLSLOPE, SURROUNDINGS
+from landslip.factors.catalogue import HILLSLOPE, RATES, SURROUNDINGS
 
 FACTOR = f"{RESULTS}/factors/{{factor}}.tif"
 INPUTS = expand(FACTOR, factor=study.factor_names)
@@ -26,6 +26,27 @@ rule derive_terrain:
         key=plan.key("derive_terrain", relief_window=study.terrain.relief_window),
     script:
         "../scripts/derive_terrain.py"
+
+
+rule derive_rates:
+    """The slope of the slope, and of the aspect."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        area=rules.prepare_dem.output.area,
+    output:
+        rasters=expand(FACTOR, factor=[factor.name for factor in RATES]),
+    log:
+        f"{LOGS}/derive_rates.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("derive_terrain")
+    resources:
+        mem_mb=plan.memory("derive_terrain"),
+        runtime=plan.minutes("derive_terrain"),
+    params:
+        key=plan.key("derive_rates"),
+    script:
+        "../scripts/derive_rates.py"
 
 
 rule route_flow:

@@ -24,6 +24,7 @@ FLOW = (
     Factor("twi"),
     Factor("spi", unit="m", skewed=True),
 )
+RATES = (Factor("slope_of_slope", unit="°"), Factor("slope_of_aspect", unit="°"))
 STREAMS = (
     Factor("distance_to_streams", unit="m", skewed=True),
     Factor("stream_density", unit="km/km²"),
@@ -49,4 +50,4 @@ MEASURES = {
 """The measure and the radius of each factor of the surroundings."""
 SURROUNDINGS = tuple(Factor(name, unit=_KINDS[measure][0]) for name, (measure, _) in MEASURES.items())
 HILLSLOPE = (Factor("height_above_river", unit="m", skewed=True), Factor("catchment_slope", unit="°"))
-TERRAIN = {factor.name: factor for factor in (*SHAPE, *FLOW, *STREAMS, *SURROUNDINGS, *HILLSLOPE)}
+TERRAIN = {factor.name: factor for factor in (*SHAPE, *FLOW, *STREAMS, *RATES, *SURROUNDINGS, *HILLSLOPE)}

@@ -64,10 +64,8 @@ def _raster(name: str, layer: Layer, kind: str, grid: Grid, thorough: bool) -> O
     )
     if kind in INDEX_BANDS and (np.abs(raster.glance(grid.coarsened(GLANCE_CELLS))) > 1.5).any():
         raise InputError(
-
-                f"its values are not between -1 and 1, as {kind} is. Set <key>.bands if it holds bands, "
-                "or else <key>.scale."
-
+            f"its values are not between -1 and 1, as {kind} is. Set <key>.bands if it holds bands, "
+            "or else <key>.scale."
         )
     if kind in INDEX_BANDS and raster.bands > 1 and layer.band == 1:
         raise InputError(f"it has {raster.bands} bands. Say which make {kind} in <key>.bands.")

@@ -53,7 +53,7 @@ def _describe_trust(results: Results, answer: Answer) -> None:
     if (count := sum(row.shared_folds for row in results.ranked(unit)) or len(results.ranked(unit))) > 1:
         optimism = verdict["selection_optimism"]
         answer.trust.append(
-            f"The best of {count} models is partly lucky, so this score is adjusted for the choice"
+            f"Choosing among {count} models can be lucky, so this score is adjusted for the choice"
             + (
                 f": it is {optimism:.3f} under the measured one."
                 if optimism >= 0.0005

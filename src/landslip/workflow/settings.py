@@ -198,6 +198,7 @@ def comparison(study: Study) -> dict[str, Any]:
     return {
         "units": study.unit_names,
         "shared": shared_schemes(study),
+        "ensembles": sorted(name for name, model in study.models.items() if model.method == "ensemble"),
         "split": study.validation.split,
         "seed": study.seed,
     } | provenance(study)
