@@ -20,7 +20,7 @@ if NETWORKS and study.dem:
     rule fetch_encoder:
         """Fetch an encoder's ImageNet weights once, on the machine that has the internet."""
         input:
-            ancient(rules.check_models.output.passed),
+            CHECKED,
         output:
             weights=f"{FETCHED}/{{encoder}}.safetensors",
         log:
