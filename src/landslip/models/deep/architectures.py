@@ -1,6 +1,7 @@
 """The networks themselves: an encoder, a decoder, and a head that also sees each cell at full resolution."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -77,9 +78,8 @@ class Segmenter(nn.Module):
             table.data *= 0.1  # A rare category stays near neutral until there is evidence.
         width = channels.numeric + CATEGORY_WIDTH * len(channels.levels)
         is_inception, is_deeplab = method == "inceptionv3", method == "deeplabv3plus"
-        model = timm.create_model(
-            encoder, in_chans=width, num_classes=0, **({"output_stride": 16} if is_deeplab else {})
-        )
+        options: dict[str, Any] = {"output_stride": 16} if is_deeplab else {}
+        model = timm.create_model(encoder, in_chans=width, num_classes=0, **options)
         if weights:
             _load(
                 model,
