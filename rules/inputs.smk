@@ -3,8 +3,6 @@
 
 rule make_demo:
     """Make the demo's data: a real DEM with simulated landslides and layers."""
-    input:
-        plan.records,
     output:
         files=DEMO_FILES,
     log:
@@ -46,7 +44,6 @@ rule download:
 rule check_inputs:
     """Look at every input, and say what was found or all that is wrong."""
     input:
-        plan.records,
         plan.made(settings.inputs_only(study)),
     output:
         summary=f"{RESULTS}/inputs/summary.json",
@@ -70,7 +67,7 @@ rule check_models:
     input:
         summary=rules.check_inputs.output.summary,
     output:
-        passed=f"{WORK}/models.checked",
+        passed=plan.gate,
     log:
         f"{LOGS}/check_models.log",
     localrule: True
@@ -87,7 +84,7 @@ rule check_models:
 
 
 # Jobs that read the user's files wait for the checks, but do not run again merely because the checks did.
-CHECKED = [plan.records, ancient(rules.check_models.output.passed)]
+CHECKED = [ancient(plan.gate)]
 
 
 rule prepare_dem:

@@ -90,3 +90,6 @@ use rule classify_cells as classify_units with:
         polygons=f"{RESULTS}/{{unit}}/{{model}}/units.gpkg",
     wildcard_constraints:
         unit="slope_units",
+
+
+include: "tiles.smk"

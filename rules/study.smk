@@ -1,7 +1,6 @@
 """The study, and what holds for every rule."""
 
 import sys
-import time
 from pathlib import Path
 
 import yaml
@@ -11,9 +10,8 @@ from landslip.errors import InputError
 from landslip.factors.catalogue import FLOW, SHAPE, STREAMS
 from landslip.workflow import ending, settings
 from landslip.workflow.plan import DEMO_FILES, Plan, one_of
-from landslip.workflow.resources import machine
+from landslip.workflow.supervisor import Supervisor
 
-STARTED = time.time() - 1
 HOME = Path(workflow.basedir)
 
 # A `configfile:` directive would merge the demo's layers and models into the user's study.
@@ -21,11 +19,12 @@ if not (workflow.config_settings.configfiles or "dem" in config or "table" in co
     config = yaml.safe_load((HOME / "config/config.yaml").read_text()) | config
 try:
     study = parse_study(config)
+    plan = Plan(study, HOME / "scripts")
 except InputError as error:
     print(f"{ending.FAULT}{error}", file=sys.stderr)
     sys.exit(1)
 
-plan = Plan(study, HOME / "scripts")
+Supervisor(workflow, plan)
 RESULTS, WORK, LOGS = plan.results, f"{plan.results}/work", f"{plan.results}/logs"
 UNITS, MODELS = study.unit_names, sorted(study.models)
 MAPPED = [
@@ -35,22 +34,7 @@ MAPPED = [
     if study.dem
 ]
 
-# Snakemake would start as many jobs as --cores says, and ignore their memory, whatever the machine has.
-if workflow.local_exec and workflow.is_main_process:
-    cores, memory_mb = machine()
-    workflow.register_resource("_cores", min(workflow.resource_settings.cores or cores, cores))
-    if "mem_mb" not in workflow.global_resources:
-        workflow.register_resource("mem_mb", memory_mb)
-
 
 wildcard_constraints:
     unit="grid|slope_units",
     model=one_of([*study.models, *study.saved_models]),
-
-
-onsuccess:
-    print(ending.success(Path(RESULTS)), file=sys.stderr)
-
-
-onerror:
-    print(ending.failure(Path("results"), STARTED), file=sys.stderr)

@@ -13,4 +13,7 @@ def named(files):
 
 
 def run(function, job):
-    run_job(function, named(job.input), named(job.output), job.params.key, job.threads, Path(job.log[0]))
+    declared = {"rule": job.rule, "declared_mb": job.resources.get("mem_mb")}
+    run_job(
+        function, named(job.input), named(job.output), job.params.key, job.threads, Path(job.log[0]), declared
+    )

@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+from contextlib import chdir
 from pathlib import Path
+from typing import Any
 
 from landslip.errors import InputError
 
@@ -13,15 +15,59 @@ def workflow_home() -> Path:
     return packaged if packaged.exists() else Path(__file__).parents[2]
 
 
+def snakemake_arguments(arguments: list[str]) -> list[str]:
+    """Snakemake's own arguments for `[study.yaml] [--slurm] [targets and options]`."""
+    if arguments and Path(arguments[0]).suffix in (".yaml", ".yml", ".json"):
+        arguments = [*arguments[1:], "--configfile", arguments[0]]
+    slurm = f"--profile={workflow_home() / 'config/slurm'}"
+    arguments = [slurm if word == "--slurm" else word for word in arguments]
+    has_cores = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in arguments)
+    return [
+        *arguments,
+        *["--cores", "all"] * (not has_cores),
+        "--snakefile",
+        str(workflow_home() / "Snakefile"),
+    ]
+
+
 def _run(arguments: list[str]) -> None:
     from snakemake.cli import main as snakemake
 
-    has_cores = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in arguments)
-    if arguments and Path(arguments[0]).suffix in (".yaml", ".yml", ".json"):
-        arguments = [*arguments[1:], "--configfile", arguments[0]]
-    snakemake(
-        [*arguments, *["--cores", "all"] * (not has_cores), "--snakefile", str(workflow_home() / "Snakefile")]
-    )
+    snakemake(snakemake_arguments(arguments))
+
+
+def _survey(options: argparse.Namespace) -> dict[str, Any]:
+    from landslip.workflow.status import survey
+
+    config = options.configfile or options.config
+    if not config and "--configfile" not in options.others:
+        config = next(Path().glob("study.yaml"), None)
+    if config and not config.is_file():
+        raise InputError(f"there is no config file {config}.")
+    return survey(snakemake_arguments(["--configfile", str(config)] * bool(config) + options.others))
+
+
+def _status(options: argparse.Namespace) -> None:
+    from landslip.workflow.status import describe
+
+    print(describe(_survey(options)))
+
+
+def _freeze(options: argparse.Namespace) -> None:
+    from landslip.workflow.editions import freeze
+
+    if Path(options.name).suffix in (
+        ".yaml",
+        ".yml",
+        ".json",
+    ):  # The config came first, as it does for `run`.
+        if not options.config:
+            raise InputError(f"name the edition: landslip freeze NAME {options.name}")
+        options.name, options.config = str(options.config), Path(options.name)
+    state = _survey(options)
+    with chdir(state["directory"]):
+        print(f"Kept as {freeze(state, options.name).resolve()}, read-only.")
+    print(f"To compare a later run with it, add to the config: compare_with: '{options.name}'")
 
 
 def _check(config: Path) -> None:
@@ -59,7 +105,20 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("config", type=Path, nargs="?", default=Path("study.yaml"), help="default: study.yaml")
     check.add_argument("--configfile", type=Path, help="the same, as Snakemake spells it")
     check.set_defaults(act=lambda options: _check(options.configfile or options.config))
-    commands.add_parser("run", help="run a study: landslip run study.yaml [target] [Snakemake's options]")
+    commands.add_parser(
+        "run", help="run a study: landslip run study.yaml [target] [--slurm] [Snakemake's options]"
+    )
+    status = commands.add_parser("status", help="say what is out of date, and why")
+    status.set_defaults(act=_status)
+    freeze = commands.add_parser("freeze", help="keep a finished study as a named, read-only edition")
+    freeze.add_argument("name", help="the edition's name, such as adopted-2026")
+    freeze.set_defaults(act=_freeze)
+    for command in (status, freeze):
+        command.add_argument("config", type=Path, nargs="?", help="default: study.yaml, or else the demo")
+        command.add_argument("--configfile", type=Path, help="the same, as Snakemake spells it")
+        command.epilog = (
+            "Other options go to Snakemake. Repeat those that the run had, such as --directory or --sdm."
+        )
     return parser
 
 
@@ -67,7 +126,15 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments[:1] == ["run"]:
         return _run(arguments[1:])
-    options = _parser().parse_args(arguments)
+    if arguments[:1] in (["status"], ["freeze"]):
+        # All from the first of Snakemake's options on is Snakemake's, or its values would pass for the config.
+        foreign = (
+            word.startswith("-") and word not in ("--configfile", "-h", "--help") for word in arguments
+        )
+        end = next((place for place, found in enumerate(foreign) if found), len(arguments))
+    else:
+        end = len(arguments)
+    options = _parser().parse_args(arguments[:end], argparse.Namespace(others=arguments[end:]))
     try:
         options.act(options)
     except InputError as error:

@@ -34,7 +34,7 @@ def score_cells(predictor: Predictor, values: np.ndarray) -> np.ndarray:
     return scores.reshape(values.shape[1:])
 
 
-def _report_unseen(unseen: dict[str, list[str]]) -> dict[str, str]:
+def map_tags(unseen: dict[str, list[str]]) -> dict[str, str]:
     notes = [f"{name}: {', '.join(categories)}" for name, categories in unseen.items()]
     if notes:
         log.info("Categories that the model never saw score as neutral. %s.", "; ".join(notes))
@@ -49,7 +49,7 @@ def map_cells(model: Path, rasters: list[Path], susceptibility: Path, threads: i
         return score_cells(predictor, stack.read(block))
 
     with geotiff.create_map(susceptibility, grid, threads=threads) as raster:
-        raster.update_tags(**_report_unseen(unseen))
+        raster.update_tags(**map_tags(unseen))
         for block, scores in geotiff.in_parallel(
             score, grid.blocks(), threads, f"Mapping {susceptibility.parent.name}"
         ):
@@ -82,6 +82,6 @@ def map_units(
 ) -> None:
     predictor, paths, unseen = predictor_on(model, rasters)
     by_unit = score_cells(predictor, unit_values(statistics, paths))
-    paint_units(units, by_unit, susceptibility, _report_unseen(unseen), threads)
+    paint_units(units, by_unit, susceptibility, map_tags(unseen), threads)
     with scores.open("wb") as file:
         np.save(file, by_unit)

@@ -2,13 +2,19 @@
 
 import hashlib
 import re
+import sys
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
+from landslip.config.models import DEEP_METHODS
+from landslip.models.registry import REGISTRY
+
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = {
     "geopandas": ("geopandas", "pyogrio"),
+    "numba": ("numba", "llvmlite"),
     "pandas": ("pandas", "openpyxl"),
     "richdem": ("richdem2", "richdem"),
     "sklearn": ("scikit-learn",),
@@ -17,14 +23,16 @@ LIBRARIES = {
 }
 """The distributions behind an import, where they are not simply of the same name."""
 _IMPORT = re.compile(r"^\s*(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
-_NAMED_MODULE = re.compile(r'"(landslip\.[\w.]+)')
+_NAMED_MODULE = re.compile(r'(?:import_module\("|"(?=landslip\.))([\w.]+)')
+_REGISTRY, _DEEP = PACKAGE / "models/registry.py", PACKAGE / "models/deep"
 
 
 @cache
 def _read(file: Path) -> tuple[str, frozenset[str]]:
     """A file's digest, and the modules that it imports or names for a later import."""
     text = file.read_text("utf-8")
-    modules = set(_NAMED_MODULE.findall(text))
+    # Of the methods that the registry names, a job loads only its own.
+    modules = set() if file == _REGISTRY else set(_NAMED_MODULE.findall(text))
     for package, names, module in _IMPORT.findall(text):
         modules |= {package or module, *(f"{package}.{name}" for name in re.findall(r"\w+", names))}
     return hashlib.sha256(text.encode()).hexdigest(), frozenset(modules)
@@ -47,19 +55,32 @@ def installed_version(distribution: str) -> str | None:
     return next((found.version for found in distributions(name=distribution)), None)
 
 
-@cache
-def code_of(script: Path) -> dict[str, str]:
-    """A digest of the source that a script runs, and the version of each library that it imports."""
-    files, waiting = set(), [script]
+def _method_files(methods: Iterable[str]) -> set[Path]:
+    modules = {REGISTRY[method].estimator.split(":")[0] for method in methods if method in REGISTRY}
+    return {file for module, file in _source_files().items() if module in modules}
+
+
+def files_of(script: Path, methods: frozenset[str] = frozenset()) -> set[Path]:
+    """The source that a script runs to fit these methods."""
+    own = _method_files(methods)
+    if any(_REGISTRY in imported_files(file) and _DEEP not in file.parents for file in own):
+        own |= _method_files(set(REGISTRY) - set(DEEP_METHODS))  # It is built of other methods.
+    files, waiting = set(), [script, *own]
+    is_deep = any(_DEEP in file.parents for file in own | imported_files(script))
     while waiting:
-        if (file := waiting.pop()) not in files:
+        if (file := waiting.pop()) not in files and (is_deep or _DEEP not in file.parents):
             files.add(file)
             waiting += imported_files(file)
-    imported = {module.split(".")[0] for file in files for module in _read(file)[1]} - {"landslip"}
+    return files
+
+
+@cache
+def code_of(script: Path, methods: frozenset[str] = frozenset()) -> dict[str, str]:
+    """A digest of the source that a script runs, and the version of each library that it imports."""
+    files = files_of(script, methods)
+    imported = {module.split(".")[0] for file in files for module in _read(file)[1]}
+    imported -= {"landslip", *sys.stdlib_module_names}
     names = {name for module in imported for name in LIBRARIES.get(module, (module,))}
     versions = {name: version for name in names if (version := installed_version(name))}
-    return versions | {
-        "landslip": hashlib.sha256("".join(sorted(_read(file)[0] for file in files)).encode()).hexdigest()[
-            :16
-        ]
-    }
+    source = "".join(sorted(_read(file)[0] for file in files))
+    return versions | {"landslip": hashlib.sha256(source.encode()).hexdigest()[:16]}

@@ -62,36 +62,58 @@ def parts_of(path: Path, seen: frozenset[Path] = frozenset()) -> Iterator[Path]:
             yield from parts_of(source, seen | {path.resolve()})
 
 
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file in one step, so that no reader finds a part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.urandom(6).hex()}")
+    try:
+        draft.write_text(text)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 class Memo:
-    """Answers kept beside Snakemake's records, so that planning never reads a large file twice."""
+    """Answers kept beside Snakemake's records, so that planning never reads a large file twice.
+
+    One memo looks at each file once, so all the keys of a run agree about it.
+    """
 
     def __init__(self, path: Path = STATE / "memo.json") -> None:
-        self._path = path
+        self._path, self._unsaved = path, False
         self._known: dict[str, list[Any]] = json.loads(path.read_bytes()) if path.exists() else {}
+        self._seen: dict[Path, dict[str, str]] = {}
 
-    def recall(self, question: str, version: list[Any], work_out: Callable[[], Any]) -> Any:
+    def _answer(self, question: str, version: list[Any], work_out: Callable[[], Any]) -> Any:
         if self._known.get(question, [None])[0] != version:
-            self._known[question] = [version, work_out()]
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            draft = self._path.with_suffix(f".{os.urandom(6).hex()}")
-            draft.write_text(json.dumps(self._known))
-            draft.replace(self._path)
+            self._known[question], self._unsaved = [version, work_out()], True
         return self._known[question][1]
 
-    def digest(self, path: Path) -> str:
-        """The SHA-256 of a file; empty for a sidecar that holds nothing of substance."""
+    def _save(self) -> None:
+        if self._unsaved:
+            write_whole(self._path, json.dumps(self._known))
+            self._unsaved = False
+
+    def recall(self, question: str, version: list[Any], work_out: Callable[[], Any]) -> Any:
+        answer = self._answer(question, version, work_out)
+        self._save()
+        return answer
+
+    def _of_part(self, path: Path) -> str:
         try:
             status = path.stat()
             # No copy or restore can keep the change time, though it may keep the size and modification time.
-            return self.recall(
-                str(path), [status.st_size, status.st_mtime_ns, status.st_ctime_ns], lambda: _digest(path)
-            )
+            version = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+            return self._answer(str(path), version, lambda: _digest(path))
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             return "missing"
 
     def digests(self, paths: list[Path]) -> dict[str, str]:
-        found = {part.as_posix(): self.digest(part) for path in paths for part in parts_of(path)}
-        return {name: digest for name, digest in found.items() if digest}
+        """The SHA-256 of these files and of all their parts, but for sidecars that hold nothing of substance."""
+        for path in set(paths) - self._seen.keys():
+            self._seen[path] = {part.as_posix(): self._of_part(part) for part in parts_of(path)}
+        self._save()
+        return {name: digest for path in paths for name, digest in self._seen[path].items() if digest}
 
 
 def _digest(path: Path) -> str:

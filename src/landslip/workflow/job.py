@@ -1,11 +1,15 @@
 """Running one job: its log, its settings, and outputs that appear only when they are whole."""
 
+import errno
 import inspect
 import json
 import logging
 import os
+import re
+import resource
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,14 +18,22 @@ from pydantic import validate_call
 
 from landslip.errors import InputError
 from landslip.progress import log
+from landslip.workflow.claim import superseded
 from landslip.workflow.ending import FAULT
+from landslip.workflow.writes import watching_writes
 
+STARTED = time.monotonic()
 GDAL_CACHE_MB = 64
+DRAFT = ".partial-"
+USAGE = "landslip used: "
+"""Starts the last line of a finished job's log. JSON follows."""
+# A GIS leaves these beside a raster that it displays, and would draw the old map from them.
+_DISPLAY_CACHES = (".ovr", ".aux.xml")
 
 
 def _draft(path: str) -> Path:
     """Outputs are written under their own names in a hidden folder beside their place."""
-    return Path(path).parent / f".partial-{Path(path).name}" / Path(path).name
+    return Path(path).parent / f"{DRAFT}{os.getpid()}-{Path(path).name}" / Path(path).name
 
 
 def _each(paths: dict[str, Any]) -> list[str]:
@@ -39,6 +51,32 @@ def _start_logging(log_file: Path) -> None:
     log.setLevel(logging.INFO)
 
 
+def _peak_mb() -> float:
+    # Linux carries the parent's peak over into ru_maxrss, but not into VmHWM. macOS counts it in bytes.
+    if sys.platform == "linux":
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def _usage(outputs: list[str]) -> dict[str, float]:
+    files = [file for path in map(Path, outputs) for file in (path, *path.rglob("*")) if file.is_file()]
+    return {
+        "wall_s": round(time.monotonic() - STARTED, 2),
+        "cpu_s": round(sum(os.times()[:4]), 2),
+        "peak_mb": round(_peak_mb()),
+        "disk_mb": round(sum(file.stat().st_size for file in files) / 1e6, 3),
+    }
+
+
+def _publish(drafts: dict[str, Path]) -> None:
+    for path in drafts:
+        shutil.rmtree(path, ignore_errors=True)
+        for ending in _DISPLAY_CACHES if path.endswith(".tif") else ():
+            Path(path + ending).unlink(missing_ok=True)
+    for path, draft in drafts.items():
+        draft.replace(path)
+
+
 def run_job(
     function: Callable[..., None],
     inputs: dict[str, Any],
@@ -46,12 +84,15 @@ def run_job(
     key: str,
     threads: int,
     log_file: Path,
+    declared: dict[str, Any] | None = None,
 ) -> None:
-    """Call a stage's function with its files and settings, converted to the types that it declares."""
+    """Call a stage's function with its files and settings, converted to the types that it declares.
+
+    What the rule `declared` is logged beside what the job used.
+    """
     _start_logging(log_file)
-    os.environ.setdefault(
-        "GDAL_CACHEMAX", str(GDAL_CACHE_MB)
-    )  # GDAL's default is 5% of the machine, for each job.
+    # GDAL's default is 5% of the machine, for each job.
+    os.environ.setdefault("GDAL_CACHEMAX", str(GDAL_CACHE_MB))
     arguments = json.loads(key)["settings"] | {name: entry for name, entry in inputs.items() if entry}
     for name, entry in outputs.items():
         arguments[name] = _draft(entry) if isinstance(entry, str) else [_draft(path) for path in entry]
@@ -62,12 +103,25 @@ def run_job(
         for draft in drafts.values():
             shutil.rmtree(draft.parent, ignore_errors=True)
             draft.parent.mkdir(parents=True)
-        validate_call(function)(**arguments)
-        for path, draft in drafts.items():
-            shutil.rmtree(path, ignore_errors=True)
-            draft.replace(path)
+        with watching_writes(list(drafts.values())):
+            validate_call(function)(**arguments)
+        if superseded():
+            raise SystemExit("A later run has taken over this study, so this job's results are discarded.")
+        _publish(drafts)
+        used = (declared or {}) | {"threads": threads} | _usage(list(drafts))
+        print(f"\n{USAGE}{json.dumps(used)}", flush=True)
     except InputError as error:
         print(f"{FAULT}{error}", file=sys.stderr)
+        raise SystemExit(1) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # To the terminal as well, since the log may lie on the same disk.
+        log.error(
+            "%sa result could not be written (%s). Free some disk space, and run again.",
+            FAULT,
+            error.strerror,
+        )
         raise SystemExit(1) from None
     finally:
         for draft in drafts.values():

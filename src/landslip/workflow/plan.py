@@ -3,18 +3,21 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from landslip.config.base import suggest
+from landslip.config.models import ModelSettings
 from landslip.config.sources import Layer, Source
+from landslip.config.stages import SamplingSettings
 from landslip.config.study import Study
 from landslip.errors import InputError
 from landslip.workflow.code import code_of
-from landslip.workflow.digests import STATE, Memo
+from landslip.workflow.digests import Memo
 from landslip.workflow.resources import COSTS, Cost
 
 DEMO_FILES = [
@@ -28,28 +31,40 @@ DEMO_FILES = [
     )
 ]
 TYPICAL_CELLS = 1_000_000
+LARGE_CELLS = 30_000_000
 
 Settings = dict[str, Any] | Callable[[Any], dict[str, Any]]
 
 
+def _walk(setting: Any) -> Iterator[Any]:
+    """A setting and all that it holds, however deep. A source is not opened up."""
+    yield setting
+    if isinstance(setting, BaseModel) and not isinstance(setting, Source | Layer):
+        setting = vars(setting)
+    if isinstance(setting, dict | list | tuple):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _walk(part)
+
+
 def sources_in(setting: Any) -> Iterator[Source]:
-    """Every file that a setting points at, however deep."""
-    if isinstance(setting, Layer):
-        yield from setting.sources()
-    elif isinstance(setting, Source):
-        yield setting
-    elif isinstance(setting, Path):
-        yield Source(path=[str(setting)])
-    elif isinstance(setting, BaseModel | dict | list | tuple):
-        parts = (
-            vars(setting).values()
-            if isinstance(setting, BaseModel)
-            else setting.values()
-            if isinstance(setting, dict)
-            else setting
-        )
-        for part in parts:
-            yield from sources_in(part)
+    """Every file that a setting points at."""
+    for part in _walk(setting):
+        if isinstance(part, Layer):
+            yield from part.sources()
+        elif isinstance(part, Source):
+            yield part
+        elif isinstance(part, Path):
+            yield Source(path=[str(part)])
+
+
+def edition_folder(study: str, name: str) -> Path:
+    """Editions lie outside `results/`, which users delete to start afresh. A name with a slash is a path."""
+    return Path(name) if "/" in name else Path("editions", study, name)
+
+
+@lru_cache(maxsize=1)
+def _read_index(path: Path, version: int) -> dict[str, Any]:
+    return json.loads(path.read_bytes())
 
 
 def one_of(names: Any) -> str:
@@ -61,18 +76,19 @@ class Plan:
     def __init__(self, study: Study, scripts: Path) -> None:
         self.study, self._scripts, self._memo = study, scripts, Memo()
         self.results = f"results/{study.name}"
+        self.gate = f"{self.results}/work/models.checked"
+        self.tile_index = f"{self.results}/work/tiles.json"
+        self.editions = {Path(name).name: edition_folder(study.name, name) for name in study.compare_with}
+        for folder in self.editions.values():
+            if not ((folder / "edition.json").exists() and (folder / "classes.tif").exists()):
+                known = [path.parents[0].name for path in sorted(folder.parent.glob("*/classes.tif"))]
+                advice = suggest(folder.name, known) if known else "Make one with `landslip freeze`."
+                raise InputError(f"compare_with: there is no edition with a map in {folder}. {advice}")
+        if len(self.editions) < len(set(study.compare_with)):
+            raise InputError("compare_with: two editions have the same name. Compare with one at a time.")
         self.downloads = {
             file: origin for source in sources_in(study) for file, origin in source.downloads().items()
         }
-
-    @cached_property
-    def records(self) -> str:
-        """A file as old as Snakemake's records. If they are lost it is made anew, and no result is trusted."""
-        marker = STATE / "records"
-        if not marker.exists():
-            STATE.mkdir(parents=True, exist_ok=True)
-            marker.touch()
-        return marker.as_posix()
 
     def _files(self, setting: Any) -> list[Path]:
         return [file for source in sources_in(setting) for file in source.files()]
@@ -95,10 +111,12 @@ class Plan:
 
         def of(wildcards: Any) -> str:
             own = (settings(wildcards) if callable(settings) else settings or {}) | more
+            methods = frozenset(part.method for part in _walk(own) if isinstance(part, ModelSettings))
             key = {
                 "settings": to_jsonable_python(own),
                 "files": self.digests(own),
-                "code": code_of(self._scripts / f"{script}.py"),
+                # A download is the same file whatever code fetched it.
+                "code": {} if script == "download" else code_of(self._scripts / f"{script}.py", methods),
             }
             return json.dumps(key, sort_keys=True)
 
@@ -120,11 +138,41 @@ class Plan:
         version = [self._memo.digests(self._files(dem)), to_jsonable_python(dem), resolution]
         return self._memo.recall(f"cells of {self.study.name}", version, count)
 
+    @property
+    def large(self) -> bool:
+        return self.cells > LARGE_CELLS
+
+    @property
+    def tiled(self) -> bool:
+        """Up to two tiles' worth of cells, joining them would cost more than it saves."""
+        return self.cells > 2 * self.study.mapping.tile_size**2
+
+    def tiles(self) -> dict[str, Any]:
+        """The tiles by name, once the checkpoint has listed them."""
+        return _read_index(Path(self.tile_index), Path(self.tile_index).stat().st_mtime_ns)
+
+    def tile(self, name: str, factors: list[str]) -> dict[str, Any]:
+        tile = self.tiles()[name]
+        return tile | {"digests": {factor: tile["digests"][factor] for factor in factors}}
+
+    def edition(self, name: str) -> dict[str, Any]:
+        """The manifest holds the digests of the edition's files."""
+        manifest = self.editions[name] / "edition.json"
+        sampling = SamplingSettings(polygons=self.study.sampling.polygons)
+        return {"manifest": manifest, "inventory": self.study.inventory, "sampling": sampling}
+
+    def _cost(self, script: str) -> tuple[Cost, int]:
+        cells = min(self.cells, self.study.mapping.tile_size**2) if script == "map_tile" else self.cells
+        return COSTS.get(script, Cost()), cells
+
     def memory(self, script: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: COSTS.get(script, Cost()).memory_mb(self.cells, attempt)
+        cost, cells = self._cost(script)
+        return lambda wildcards, attempt: cost.memory_mb(cells, attempt)
 
     def minutes(self, script: str) -> Callable[[Any, int], int]:
-        return lambda wildcards, attempt: COSTS.get(script, Cost()).minutes(self.cells, attempt)
+        cost, cells = self._cost(script)
+        return lambda wildcards, attempt: cost.minutes(cells, attempt)
 
     def threads(self, script: str) -> int:
-        return COSTS.get(script, Cost()).threads(self.cells)
+        cost, cells = self._cost(script)
+        return cost.threads(cells)

@@ -1,11 +1,20 @@
 """The memory, time and threads that each job asks for, by the size of the study."""
 
+import hashlib
+import os
+import platform
+import re
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, sqrt
+from pathlib import Path
 
 import psutil
 
+from landslip.errors import InputError
+from landslip.workflow.digests import STATE
+
 USABLE_MEMORY = 0.85
+_CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,10 @@ COSTS = {
     "train_model": Cost(1200, 0, 2, 60, most_threads=4),
     "train_fold": Cost(1200, 0, 0, 120),
     "map_cells": Cost(800, 0, 15, most_threads=16),
+    "digest_tiles": Cost(400, 0, 1, most_threads=4),
+    "map_tile": Cost(600, 0, 15, most_threads=4),
+    "assemble_map": Cost(600, 0, 1, most_threads=4),
+    "compare_edition": Cost(900, 0, 1),
     "map_units": Cost(600, 0, 1),
     "classify_map": Cost(600, 4, 1, most_threads=2),
     "assess_model": Cost(700),
@@ -55,7 +68,41 @@ COSTS = {
 
 
 def machine() -> tuple[int, int]:
-    """The cores that this process may use, and the memory in MB that jobs may share."""
+    """The cores that this process may use, and its machine's or container's memory in MB."""
     process = psutil.Process()
     cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    return cores, int(USABLE_MEMORY * psutil.virtual_memory().total / 1e6)
+    limits = [path.read_text().strip() for path in _CONTAINER_LIMITS if path.exists()]
+    return cores, min([psutil.virtual_memory().total, *map(int, filter(str.isdigit, limits))]) // 10**6
+
+
+def require_memory(scripts: set[str], cells: int, allowed_mb: int) -> None:
+    """Refuse a local run whose largest job fits neither the machine nor what the user has `allowed`."""
+    available = max(machine()[1], allowed_mb)
+    growing = {script: cost for script, cost in COSTS.items() if script in scripts and cost.bytes_per_cell}
+    for script, cost in sorted(growing.items(), key=lambda item: -item[1].memory_mb(cells, 1)):
+        if (needed := cost.memory_mb(cells, 1)) > available:
+            fitting = max(available - cost.base_mb, 1) * 1e6 / cost.bytes_per_cell
+            raise InputError(
+                f"the DEM has {cells / 1e6:,.0f} million cells, for which the step {script} needs about "
+                f"{needed / 1e3:.1f} GB of memory, and this machine has {available / 1e3:.1f} GB. Make `resolution` "
+                f"{ceil(10 * sqrt(cells / fitting)) / 10} times as coarse, crop the DEM, or use a larger machine or "
+                f"a cluster. To try anyway, add --resources mem_mb={needed}."
+            )
+
+
+def _processor() -> str:
+    """A short name for this model of CPU and its instruction sets."""
+    facts = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else platform.processor()
+    lines = set(re.findall(r"^(?:model name|flags|Features|CPU part)\s*:.*", facts, re.MULTILINE))
+    return f"{platform.machine()}-{hashlib.sha256(repr(sorted(lines)).encode()).hexdigest()[:8]}"
+
+
+def place_compile_cache(on_cluster: bool) -> None:
+    """Give Numba a writable folder for each kind of CPU, where the install is read-only or shared.
+
+    Numba numbers the files of a shared cache without a lock, so two kinds of node that compile at once can be
+    handed each other's machine code.
+    """
+    if on_cluster or not os.access(Path(__file__).parent, os.W_OK):
+        base, processor = Path(os.environ.get("NUMBA_CACHE_DIR") or STATE / "numba").resolve(), _processor()
+        os.environ["NUMBA_CACHE_DIR"] = str(base if base.name == processor else base / processor)

@@ -1,0 +1,98 @@
+"""A large area is mapped in tiles, each a job of its own. A small one uses none of these rules."""
+
+TILE = f"{WORK}/{{unit}}/{{model}}/tiles/{{tile}}.tif"
+TILED = [model for unit, model in MAPPED if unit == "grid"]
+
+
+checkpoint digest_tiles:
+    """Find what each factor holds in each tile."""
+    input:
+        rasters=expand(FACTOR, factor=sorted({f for model in TILED for f in settings.model_factors(study, model)})),
+        area=rules.prepare_dem.output.area,
+    output:
+        index=plan.tile_index,
+    log:
+        f"{LOGS}/digest_tiles.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("digest_tiles")
+    resources:
+        mem_mb=plan.memory("digest_tiles"),
+        runtime=plan.minutes("digest_tiles"),
+    params:
+        key=plan.key("digest_tiles", size=study.mapping.tile_size),
+    script:
+        "../scripts/digest_tiles.py"
+
+
+def tiles_of(wildcards):
+    checkpoints.digest_tiles.get()
+    return expand(TILE, **wildcards, tile=plan.tiles())
+
+
+rule map_tile:
+    """Score one tile. Any change to a factor trains the model anew, so the tile is not worth keeping."""
+    input:
+        model=rules.train_model.output.model,
+        rasters=lambda w: ancient(expand(FACTOR, factor=settings.model_factors(study, w.model))),
+    output:
+        tile=temp(TILE),
+    log:
+        f"{LOGS}/map_tile/{{unit}}/{{model}}/{{tile}}.log",
+    wildcard_constraints:
+        model=one_of(MODELS),
+        tile=r"\d+-\d+",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("map_tile")
+    resources:
+        mem_mb=plan.memory("map_tile"),
+        runtime=plan.minutes("map_tile"),
+    params:
+        key=plan.key("map_tile", lambda w: plan.tile(w.tile, settings.model_factors(study, w.model))),
+    script:
+        "../scripts/map_tile.py"
+
+
+# A saved model stays the same when a layer changes, and so do most of its tiles.
+use rule map_tile as map_kept_tile with:
+    output:
+        tile=TILE,
+    wildcard_constraints:
+        model=one_of(study.saved_models),
+        tile=r"\d+-\d+",
+
+
+rule assemble_map:
+    """Join a model's tiles."""
+    input:
+        model=rules.train_model.output.model,
+        rasters=lambda w: expand(FACTOR, factor=settings.model_factors(study, w.model)),
+        index=plan.tile_index,
+        tiles=tiles_of,
+    output:
+        susceptibility=SUSCEPTIBILITY,
+    log:
+        f"{LOGS}/map/{{unit}}/{{model}}.log",
+    wildcard_constraints:
+        unit="grid",
+        model=one_of(TILED),
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("assemble_map")
+    resources:
+        mem_mb=plan.memory("assemble_map"),
+        runtime=plan.minutes("assemble_map"),
+    params:
+        key=plan.key("assemble_map"),
+    script:
+        "../scripts/assemble_map.py"
+
+
+if plan.tiled:
+
+    ruleorder: assemble_map > map_cells
+
+else:
+
+    ruleorder: map_cells > assemble_map

@@ -1,0 +1,5 @@
+from adapter import run
+
+from landslip.mapping.tiles import digest_tiles
+
+run(digest_tiles, snakemake)

@@ -1,0 +1,81 @@
+"""One run of a study at a time, with no lock that outlives a killed run."""
+
+import json
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from landslip.errors import InputError
+
+VARIABLE = "LANDSLIP_CLAIM"
+HEARTBEAT_S = 10
+SILENCE_S = 120
+"""A run on another machine is dead once its claim has not been touched for so long."""
+
+
+def _birth(process_id: int) -> float | None:
+    """When a living process started. Process ids are used again, but not with the same start."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        if (process := psutil.Process(process_id)).status() != psutil.STATUS_ZOMBIE:
+            return process.create_time() - psutil.boot_time()  # Setting the clock moves both.
+    return None
+
+
+def _holder(claim: Path) -> str | None:
+    """Who holds a claim, if they are alive."""
+    try:
+        (host, process_id, birth), touched = json.loads(claim.read_bytes()), claim.stat().st_mtime
+    except (FileNotFoundError, ValueError):
+        return None
+    if host != socket.gethostname():
+        alive = time.time() - touched < SILENCE_S
+    else:
+        alive = (found := _birth(process_id)) is not None and abs(found - birth) < 1.5
+    return f"process {process_id} on {host}" if alive else None
+
+
+def running(claims: Path, but: Path | None = None) -> str | None:
+    """The living run that holds a claim in this folder, if any."""
+    return next(filter(None, (_holder(claim) for claim in claims.glob("*") if claim != but)), None)
+
+
+def superseded() -> bool:
+    """Whether this job has outlived its run, and another run has since claimed the study."""
+    return VARIABLE in os.environ and not Path(os.environ[VARIABLE]).exists()
+
+
+@contextmanager
+def claimed(claims: Path) -> Iterator[bool]:
+    """Hold a study's claim. The value says whether the last run died holding it."""
+    own, done = claims / os.urandom(6).hex(), threading.Event()
+
+    def beat() -> None:
+        while not done.wait(HEARTBEAT_S):
+            with suppress(OSError):
+                os.utime(own)
+
+    try:
+        # Written before the others are read, so that of two runs starting together at most one goes on.
+        claims.mkdir(parents=True, exist_ok=True)
+        own.write_text(json.dumps([socket.gethostname(), os.getpid(), _birth(os.getpid())]))
+        if holder := running(claims, but=own):
+            raise InputError(
+                f"this study is already being run by {holder}. Wait for it, or stop it. A run that was "
+                f"killed on another machine counts as stopped after {SILENCE_S // 60} minutes."
+            )
+        dead = [claim for claim in claims.iterdir() if claim != own]
+        for claim in dead:
+            claim.unlink(missing_ok=True)
+        os.environ[VARIABLE] = str(own.resolve())
+        threading.Thread(target=beat, daemon=True).start()
+        yield bool(dead)
+    finally:
+        done.set()
+        os.environ.pop(VARIABLE, None)
+        own.unlink(missing_ok=True)

@@ -1,0 +1,165 @@
+"""What a run does beyond Snakemake's defaults. This is the one module that reaches into Snakemake.
+
+A Snakefile is parsed before Snakemake knows its executor or its settings for reruns, and it has no hook between
+parsing and planning. So `Supervisor` wraps two methods: the workflow's `execute` and the DAG's `update_needrun`.
+"""
+
+import ast
+import json
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import is_flagged
+from snakemake.settings.enums import Quietness, RerunTrigger
+
+from landslip.errors import InputError
+from landslip.workflow import claim, ending, resources, status
+from landslip.workflow.digests import STATE
+from landslip.workflow.job import DRAFT
+from landslip.workflow.ledger import Ledger
+from landslip.workflow.plan import Plan
+
+
+def _key(params: list[str] | None) -> dict[str, Any] | None:
+    """A job's key from Snakemake's record of it, which holds the `repr` of each param."""
+    return json.loads(ast.literal_eval(params[0])) if params else None
+
+
+class Supervisor:
+    def __init__(self, workflow: Any, plan: Plan) -> None:
+        self._workflow, self._plan, self._results = workflow, plan, Path(plan.results)
+        self._claims = STATE / "claims" / plan.study.name
+        self._judged: set[str] = set()
+        resources.place_compile_cache(on_cluster=workflow.remote_exec)
+        if workflow.is_main_process:
+            self._execute, workflow.execute = workflow.execute, self.execute
+            self._build_dag, workflow._build_dag = workflow._build_dag, self.build_dag
+
+    def execute(self, **options: Any) -> None:
+        started = time.time() - 1
+        try:
+            if options["executor_plugin"].common_settings.dryrun_exec:
+                return self._execute(**options)
+            with claim.claimed(self._claims) as was_killed:
+                self._ledger = Ledger(self._results)
+                self._clear_leftovers(was_killed)
+                self._execute(**options)
+                self._finish()
+        except InputError as error:
+            print(f"{ending.FAULT}{error}", file=sys.stderr)
+            sys.exit(1)
+        except Exception:
+            print(
+                ending.failure([self._results / "logs", Path("results/downloads/logs")], started),
+                file=sys.stderr,
+            )
+            raise
+
+    def _clear_leftovers(self, was_killed: bool) -> None:
+        """No other run of this study is alive, so its locks and drafts are a dead one's."""
+        for lock in Path(".snakemake/locks").glob("*.lock"):
+            if f"{self._plan.results}/" in lock.read_text():
+                lock.unlink(missing_ok=True)
+        # A job that Slurm or the kernel kills leaves drafts too, though its run lives on to fail.
+        unfinished = [file for file in self._ledger.files if was_killed or not Path(file).exists()]
+        for folder in {Path(file).parent for file in unfinished}:
+            for draft in folder.glob(f"{DRAFT}*"):
+                shutil.rmtree(draft, ignore_errors=True)
+
+    def build_dag(self) -> None:
+        workflow = self._workflow
+        workflow.dag_settings.force_incomplete = True
+        # This trigger goes by a script's date, which a reinstall changes. The keys hold the code's digest.
+        workflow.dag_settings.rerun_triggers = set(workflow.rerun_triggers) - {RerunTrigger.CODE}
+        if workflow.local_exec:
+            # Snakemake would start as many jobs as --cores says, and ignore their memory.
+            cores, memory_mb = resources.machine()
+            workflow.register_resource("_cores", min(workflow.resource_settings.cores or cores, cores))
+            if "mem_mb" not in workflow.global_resources:
+                workflow.register_resource("mem_mb", int(resources.USABLE_MEMORY * memory_mb))
+        # A failed check removes the gate, and all that waits on a missing gate runs again. This one has no
+        # record, so the check is still repeated.
+        if (gate := Path(self._plan.gate)).parent.exists() and not gate.exists():
+            gate.touch()
+        self._update_needrun, workflow.dag.update_needrun = workflow.dag.update_needrun, self.update_needrun
+        self._build_dag()
+        if workflow.local_exec and workflow.executor_plugin and not workflow.dryrun:
+            jobs = [job for job in workflow.dag.needrun_jobs() if job.rule.script]
+            resources.require_memory(
+                {Path(str(job.rule.script)).stem for job in jobs},
+                self._plan.cells,
+                workflow.global_resources["mem_mb"].value,
+            )
+        if path := os.environ.get(status.VARIABLE):
+            Path(path).write_text(json.dumps(self._state()))
+
+    async def update_needrun(self, *arguments: Any, **options: Any) -> None:
+        """Run every job that lacks an output or a record.
+
+        Snakemake drops both when a job fails, and would then take the older results below it for current.
+        """
+        dag, records = self._workflow.dag, self._workflow.persistence
+        for job in dag.jobs:
+            if job.output and not dag.finished(job):
+                missing = [f for f in job.output if not is_flagged(f, "temp") and not Path(f).exists()]
+                dag.reason(job).missing_output.update(missing)
+                if job.output[0] not in self._judged and not missing and not records.has_metadata(job):
+                    dag.reason(job).forced = True
+                self._judged.add(job.output[0])
+        if hasattr(self, "_ledger"):
+            self._ledger.note(self._products())
+        await self._update_needrun(*arguments, **options)
+
+    def _products(self) -> set[str]:
+        return {str(file) for job in self._workflow.dag.jobs for file in (*job.output, *job.log)}
+
+    def _finish(self) -> None:
+        """Clear away what the study no longer makes, and say what this run vouches for."""
+        workflow, current = self._workflow, self._products()
+        settings, others = workflow.dag_settings, self._ledger.files - current
+        narrowed = settings.until or settings.omit_from or settings.allowed_rules or settings.batch
+        if narrowed or workflow.default_target not in {rule.name for rule in workflow.dag.targetrules}:
+            others = {file for file in others if not any(rule.is_producer(file) for rule in workflow.rules)}
+        moved = self._ledger.set_aside(others)
+        if Quietness.ALL not in (workflow.output_settings.quiet or ()):
+            unchecked = any(Path(file).exists() for file in self._ledger.files - current)
+            vouched = set() if settings.allowed_rules or settings.omit_from else current
+            print(ending.success(self._results, vouched, moved, unchecked), file=sys.stderr)
+
+    def _state(self) -> dict[str, Any]:
+        """What `landslip status` and `landslip freeze` need to know."""
+        dag, records = self._workflow.dag, self._workflow.persistence
+        pending = [
+            {
+                "rule": job.rule.name,
+                "about": job.rule.docstring,
+                "wildcards": dict(job.wildcards_dict),
+                "key": json.loads(job.params.key),
+                "last_key": _key(records.params(job.output[0])),
+                "inputs": sorted(job.input),
+                "last_inputs": records.input(job.output[0]),
+                "missing": [f for f in job.output if not is_flagged(f, "temp") and not Path(f).exists()],
+                "newer": sorted(dag.reason(job).updated_input),
+                "forced": dag.reason(job).forced,
+            }
+            for level in dag.toposorted()
+            for job in sorted(level, key=lambda job: list(job.output))
+            if job.output and dag.needrun(job)
+        ]
+        outputs = sorted(str(file) for job in dag.jobs for file in job.output)
+        obsolete = Ledger(self._results).files - set(outputs)
+        return {
+            "directory": str(Path.cwd()),
+            "results": self._plan.results,
+            "study": self._plan.study.model_dump(mode="json", exclude_defaults=True),
+            "running": claim.running(self._claims),
+            "pending": pending,
+            "outputs": outputs,
+            "obsolete": sorted(
+                f for f in obsolete if Path(f).parts[2] not in ("work", "logs") and Path(f).exists()
+            ),
+        }

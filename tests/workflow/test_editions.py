@@ -1,0 +1,139 @@
+"""An adopted map survives the next update, and is judged by it."""
+
+import hashlib
+import json
+import shutil
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import rasterio
+from changes import SIZE, add_landslides, landslip, small_study
+from sklearn.metrics import roc_auc_score
+from studies import read_raster, snakemake
+
+from landslip.config.sources import Inventory
+from landslip.config.stages import SamplingSettings
+from landslip.inputs import geotiff
+from landslip.inputs.grid import Grid
+from landslip.validation.editions import class_steps, compare_edition, prediction_rate
+
+
+@pytest.fixture(scope="module")
+def updated(tmp_path_factory):
+    """A study that was frozen, given more landslides, and run again."""
+    folder = tmp_path_factory.mktemp("updated")
+    config = small_study(folder)
+    adopted = shutil.copytree(snakemake(folder, config).results, folder / "adopted")
+    frozen = landslip(folder, config, "freeze", "2026")
+    assert frozen.returncode == 0, frozen.stdout
+    add_landslides(folder, config, 0)
+    config["compare_with"] = 2026
+    run = snakemake(folder, config, "results/study/editions/2026/comparison.json")
+    return folder, config, run, adopted, folder / "editions/study/2026"
+
+
+def test_an_edition_is_a_read_only_copy_that_later_runs_leave_alone(updated):
+    _, _, run, adopted, edition = updated
+    listed = json.loads((edition / "edition.json").read_text())["files"]
+    assert {"classes.tif", "metrics.csv", "grid/ratio/model.landslip", "config.yaml"} <= set(listed)
+    assert all(hashlib.sha256((edition / name).read_bytes()).hexdigest() == listed[name] for name in listed)
+    assert (edition / "classes.tif").read_bytes() == (adopted / "classes.tif").read_bytes()
+    assert (edition / "classes.tif").read_bytes() != (run.results / "classes.tif").read_bytes()
+    assert not any(path.stat().st_mode & 0o222 for path in [edition, *edition.rglob("*")])
+
+
+@pytest.mark.parametrize(("name", "reason"), [("2026", "never replaced"), ("2027", "only a finished study")])
+def test_freezing_is_refused_over_an_edition_or_of_stale_results(updated, name, reason):
+    done = landslip(*updated[:2], "freeze", name)
+    assert done.returncode
+    assert reason in done.stdout
+    assert [path.name for path in updated[4].parent.iterdir()] == ["2026"]
+
+
+def test_an_unknown_edition_is_named_with_the_nearest(updated):
+    run = snakemake(updated[0], updated[1] | {"compare_with": "2025"}, check=False)
+    assert run.status
+    assert "Did you mean '2026'?" in run.output
+
+
+def test_changes_of_class_are_mapped_and_tabulated(updated):
+    _, _, run, adopted, _ = updated
+    old, new = (read_raster(results / "classes.tif").astype(int) for results in (adopted, run.results))
+    expected = np.where((old > 0) & (new > 0), new - old, np.nan)
+    np.testing.assert_array_equal(read_raster(run.results / "editions/2026/change.tif"), expected)
+    for row in pd.read_csv(run.results / "editions/2026/transitions.csv").itertuples():
+        assert row.cells == ((old == row.old_class) & (new == row.new_class)).sum()
+    assert (
+        f"{(expected > 0).sum() / np.isfinite(expected).sum():.1%} of the ground on both maps has risen"
+        in run.output
+    )
+
+
+def test_the_old_map_is_scored_on_the_new_landslides_alone(updated):
+    folder, _, run, adopted, _ = updated
+    points = gpd.read_file(folder / "landslides.gpkg").geometry
+    added = points[150:][~points[150:].isin(points[:150])]
+    with rasterio.open(adopted / "susceptibility.tif") as raster:
+        scores, cells = raster.read(1), tuple(np.array([raster.index(point.x, point.y) for point in added]).T)
+    surveyed = (read_raster(run.results / "work/ground.tif") >= 2) & ~np.isnan(scores)
+    at_landslides = scores[cells][surveyed[cells]]
+    label = np.r_[np.ones(len(at_landslides)), np.zeros(surveyed.sum())]
+    facts = json.loads((run.results / "editions/2026/comparison.json").read_text())
+    assert facts["new_landslides"] == len(added) >= 15
+    assert facts["auc"] == pytest.approx(
+        roc_auc_score(label, np.r_[at_landslides, scores[surveyed]]), abs=1e-3
+    )
+    assert facts["auc_low"] < facts["auc"] < facts["auc_high"]
+    counts = np.bincount(read_raster(adopted / "classes.tif")[cells][surveyed[cells]], minlength=6)[1:]
+    assert (
+        pd.read_csv(run.results / "editions/2026/prediction.csv")["new_landslides"].tolist()
+        == counts.tolist()
+    )
+
+
+@pytest.mark.parametrize("has_inventory", [True, False])
+def test_an_edition_is_compared_across_grids(updated, tmp_path, has_inventory):
+    """Today's map is the edition's own, on cells a third of the size and without its first rows."""
+    folder, _, run, _, edition = updated
+    coarse = Grid.of(edition / "classes.tif")
+    place = coarse.transform @ coarse.transform.translation(0, 2) @ coarse.transform.scale(1 / 3)
+    fine = Grid(coarse.crs, place, 3 * (SIZE - 2), 3 * SIZE)
+    given = {"classes": edition / "classes.tif"}
+    if has_inventory:
+        given |= {
+            "ground": run.results / "work/ground.tif",
+            "elevation": run.results / "factors/elevation.tif",
+        }
+    for name, path in given.items():
+        values = read_raster(path)[2:].repeat(3, axis=0).repeat(3, axis=1)
+        geotiff.write(tmp_path / f"{name}.tif", fine, values, tags=geotiff.tags(path))
+    compare_edition(
+        edition / "edition.json",
+        [Inventory(path=[str(folder / "landslides.gpkg")])] * has_inventory,
+        SamplingSettings(),
+        **{name: tmp_path / f"{name}.tif" for name in [*given, "change"]},
+        **{name: tmp_path / name for name in ("style", "transitions", "prediction", "landslides", "summary")},
+    )
+    facts, change = json.loads((tmp_path / "summary").read_text()), read_raster(tmp_path / "change.tif")
+    assert change.shape == fine.shape
+    assert set(change[~np.isnan(change)]) == {0}
+    assert facts["rose"] == facts["fell"] == 0
+    same_grid = json.loads((run.results / "editions/2026/comparison.json").read_text())
+    assert facts["auc"] == (pytest.approx(same_grid["auc"], abs=0.03) if has_inventory else None)
+
+
+def test_legends_of_different_lengths_are_matched_end_to_end():
+    steps = class_steps(3, 5)
+    assert [steps[1, 1], steps[2, 3], steps[3, 5], steps[1, 5], steps[3, 1]] == [0, 0, 0, 4, -4]
+    assert np.isnan(steps[0]).all()
+    assert np.isnan(steps[:, 0]).all()
+
+
+def test_one_cluster_of_landslides_gives_no_interval():
+    assert prediction_rate(np.array([0.5, 1.0] * 20), np.zeros(40)) == {
+        "auc": 0.75,
+        "auc_low": None,
+        "auc_high": None,
+    }

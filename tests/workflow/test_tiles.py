@@ -1,0 +1,99 @@
+"""Tiled maps equal untiled ones, and a patch under a saved model costs only its tiles."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+from changes import SIZE, small_study
+from studies import CELL, read_raster, snakemake, write_raster
+
+from landslip.mapping.prediction import map_cells
+from landslip.mapping.tiles import assemble_map, digest_tiles, map_tile
+from landslip.workflow.resources import COSTS
+
+MAP = "results/study/grid/{}/susceptibility.tif"
+
+
+@pytest.fixture(scope="module")
+def tiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiled")
+    config = small_study(folder, mapping={"tile_size": 48})
+    config["models"] = {"svm": {"folds": 0}}
+    return folder, config, snakemake(folder, config, MAP.format("svm"))
+
+
+def untiled(results, model, path):
+    map_cells(results / f"grid/{model}/model.landslip", sorted(results.glob("factors/*.tif")), path, 1)
+    return path.read_bytes()
+
+
+def test_a_tiled_map_is_the_untiled_one_and_its_tiles_are_not_kept(tiled, tmp_path):
+    folder, config, run = tiled
+    assert run.rules.count("map_tile") == 4
+    assert "map_cells" not in run.rules
+    assert (folder / MAP.format("svm")).read_bytes() == untiled(run.results, "svm", tmp_path / "whole.tif")
+    assert not any(run.results.glob("work/grid/svm/tiles/*"))
+    assert snakemake(folder, config, MAP.format("svm")).rules == []
+
+
+@pytest.mark.parametrize("size", [33, 89])
+def test_tiles_of_any_size_leave_no_seams(tiled, tmp_path, size):
+    results, index = tiled[2].results, tmp_path / "index.json"
+    model, rasters = results / "grid/svm/model.landslip", sorted(results.glob("factors/*.tif"))
+    digest_tiles(rasters, results / "work/area.tif", size, index, 2)
+    tiles = {tmp_path / f"{name}.tif": tile for name, tile in json.loads(index.read_text()).items()}
+    for path, tile in tiles.items():
+        map_tile(model, rasters, tile=path, threads=2, **tile)
+    assemble_map(model, rasters, index, list(tiles), tmp_path / "joined.tif", 2)
+    assert (tmp_path / "joined.tif").read_bytes() == untiled(results, "svm", tmp_path / "whole.tif")
+
+
+def test_a_patch_under_a_saved_model_maps_only_its_tile(tiled, tmp_path):
+    folder = shutil.copytree(tiled[0], tmp_path / "study")
+    shutil.copy(tiled[2].results / "grid/svm/model.landslip", folder)
+    config = tiled[1] | {"models": {}, "inventory": None, "saved_models": {"kept": "model.landslip"}}
+    target = MAP.format("kept")
+    assert snakemake(folder, config, target).rules.count("map_kept_tile") == 4
+    before = read_raster(folder / target)
+
+    soil = read_raster(folder / "soil.tif")
+    soil[60:70, 10:20] += 0.05
+    write_raster(folder / "soil.tif", soil)
+    run = snakemake(folder, config, target)
+    assert re.findall(r"wildcards: .*tile=(\S+)", run.output) == ["1-0"]
+    assert run.rules == [
+        "align_layer",
+        "assemble_map",
+        "check_inputs",
+        "check_models",
+        "digest_tiles",
+        "map_kept_tile",
+    ]
+    assert (folder / target).read_bytes() == untiled(run.results, "kept", tmp_path / "whole.tif")
+    changed = np.argwhere(np.nan_to_num(read_raster(folder / target) - before))
+    assert [*changed.min(axis=0), *changed.max(axis=0)] == [60, 10, 69, 19]
+    assert snakemake(folder, config, target, "--dry-run").rules == []
+
+
+def test_a_small_study_pays_nothing_and_a_large_one_fans_out_by_fold(tmp_path):
+    config = small_study(tmp_path) | {"models": ["random_forest", "frequency_ratio"]}
+    assert not {"digest_tiles", "assemble_map", "train_fold"} & set(snakemake(tmp_path, config, "-n").rules)
+    rules = snakemake(tmp_path, config | {"resolution": CELL * SIZE / 10_000}, "-n").rules
+    assert rules.count("assemble_map") == 2
+    assert rules.count("train_fold") == 1 + 2 * config["validation"]["folds"]
+
+
+def test_tiles_beyond_the_study_area_are_skipped(tiled, tmp_path):
+    results, index = tiled[2].results, tmp_path / "index.json"
+    area = np.ones((SIZE, SIZE), np.uint8)
+    area[:48, 48:] = 0
+    digest_tiles([results / "factors/soil.tif"], write_raster(tmp_path / "area.tif", area), 48, index, 1)
+    assert list(json.loads(index.read_text())) == ["0-0", "1-0", "1-1"]
+
+
+def test_resources_grow_with_the_area_and_on_retry():
+    cost = COSTS["route_flow"]
+    assert cost.memory_mb(10**6, 1) < cost.memory_mb(10**8, 1) < cost.memory_mb(10**8, 2)
+    assert cost.minutes(10**6, 1) < cost.minutes(10**8, 1) < cost.minutes(10**8, 2)
