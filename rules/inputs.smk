@@ -67,7 +67,7 @@ rule check_models:
     input:
         summary=rules.check_inputs.output.summary,
     output:
-        passed=plan.gate,
+        passed=f"{WORK}/models.checked",
     log:
         f"{LOGS}/check_models.log",
     localrule: True
@@ -84,7 +84,7 @@ rule check_models:
 
 
 # Jobs that read the user's files wait for the checks, but do not run again merely because the checks did.
-CHECKED = [ancient(plan.gate)]
+CHECKED = [ancient(rules.check_models.output.passed)]
 
 
 rule prepare_dem:

@@ -76,7 +76,6 @@ class Plan:
     def __init__(self, study: Study, scripts: Path) -> None:
         self.study, self._scripts, self._memo = study, scripts, Memo()
         self.results = f"results/{study.name}"
-        self.gate = f"{self.results}/work/models.checked"
         self.tile_index = f"{self.results}/work/tiles.json"
         self.editions = {Path(name).name: edition_folder(study.name, name) for name in study.compare_with}
         for folder in self.editions.values():

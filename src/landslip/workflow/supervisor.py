@@ -1,7 +1,8 @@
 """What a run does beyond Snakemake's defaults. This is the one module that reaches into Snakemake.
 
 A Snakefile is parsed before Snakemake knows its executor or its settings for reruns, and it has no hook between
-parsing and planning. So `Supervisor` wraps two methods: the workflow's `execute` and the DAG's `update_needrun`.
+parsing and planning. So `Supervisor` wraps the workflow's `execute` and `_build_dag`, and the DAG's
+`update_needrun`. tests/workflow/test_recomputation.py and test_resuming.py tell whether a new Snakemake suits it.
 """
 
 import ast
@@ -10,6 +11,8 @@ import os
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,28 @@ from landslip.workflow.plan import Plan
 def _key(params: list[str] | None) -> dict[str, Any] | None:
     """A job's key from Snakemake's record of it, which holds the `repr` of each param."""
     return json.loads(ast.literal_eval(params[0])) if params else None
+
+
+@contextmanager
+def _without_ancient_edges(dag: Any) -> Iterator[None]:
+    """Let `ancient` inputs order jobs, and do nothing else.
+
+    Snakemake never examines the jobs below one that must run, yet it does not run those that are joined to it
+    only by `ancient` inputs. A changed layer would run the checks again, and nothing behind them.
+    """
+    edges = [
+        (below, job, files)
+        for below in dag.depending.values()
+        for job, files in below.items()
+        if all(file.is_ancient for file in files)
+    ]
+    for below, job, _ in edges:
+        del below[job]
+    try:
+        yield
+    finally:
+        for below, job, files in edges:
+            below[job] = files
 
 
 class Supervisor:
@@ -81,10 +106,6 @@ class Supervisor:
             workflow.register_resource("_cores", min(workflow.resource_settings.cores or cores, cores))
             if "mem_mb" not in workflow.global_resources:
                 workflow.register_resource("mem_mb", int(resources.USABLE_MEMORY * memory_mb))
-        # A failed check removes the gate, and all that waits on a missing gate runs again. This one has no
-        # record, so the check is still repeated.
-        if (gate := Path(self._plan.gate)).parent.exists() and not gate.exists():
-            gate.touch()
         self._update_needrun, workflow.dag.update_needrun = workflow.dag.update_needrun, self.update_needrun
         self._build_dag()
         if workflow.local_exec and workflow.executor_plugin and not workflow.dryrun:
@@ -112,7 +133,8 @@ class Supervisor:
                 self._judged.add(job.output[0])
         if hasattr(self, "_ledger"):
             self._ledger.note(self._products())
-        await self._update_needrun(*arguments, **options)
+        with _without_ancient_edges(dag):
+            await self._update_needrun(*arguments, **options)
 
     def _products(self) -> set[str]:
         return {str(file) for job in self._workflow.dag.jobs for file in (*job.output, *job.log)}
