@@ -1,7 +1,7 @@
-"""A large area is mapped in tiles, each a job of its own. A small one uses none of these rules."""
+"""A large area is mapped in tiles, each a job of its own. Small areas and networks use none of these rules."""
 
 TILE = f"{WORK}/{{unit}}/{{model}}/tiles/{{tile}}.tif"
-TILED = [model for unit, model in MAPPED if unit == "grid"]
+TILED = [model for unit, model in MAPPED if unit == "grid" and not plan.is_network(model)]
 
 
 checkpoint digest_tiles:

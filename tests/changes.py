@@ -87,7 +87,6 @@ def reorder_keys(folder, config, seed):
     for mapping in (config, config["layers"], config["models"]):
         for key in reversed(list(mapping)):
             mapping[key] = mapping.pop(key)
-    config["factors"].reverse()
     return set()
 
 

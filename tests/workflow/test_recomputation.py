@@ -115,8 +115,12 @@ def test_a_removed_model_and_unit_leave_nothing_behind_but_the_users_files(study
 
 def test_a_removed_layer_is_set_aside_and_no_old_verdict_is_quoted(study):
     del study[1]["layers"]["soil"]
+    study[1]["layers"]["old_rain"] = study[1]["layers"].pop("rain") | {
+        "path": "results/study/factors/rain.tif"
+    }
     run = snakemake(*study, "factors")
     assert not (run.results / "factors/soil.tif").exists()
+    assert (run.results / "factors/rain.tif").exists(), "it is an input now"
     assert (run.results / "validation/verdict.json").exists()
     assert "Recommended" not in run.output
     assert "report.html" not in run.output

@@ -29,13 +29,15 @@ _REGISTRY, _DEEP = PACKAGE / "models/registry.py", PACKAGE / "models/deep"
 
 @cache
 def _read(file: Path) -> tuple[str, frozenset[str]]:
-    """A file's digest, and the modules that it imports or names for a later import."""
+    """A digest of a file with its assets, and the modules that it imports or names for a later import."""
     text = file.read_text("utf-8")
     # Of the methods that the registry names, a job loads only its own.
     modules = set() if file == _REGISTRY else set(_NAMED_MODULE.findall(text))
     for package, names, module in _IMPORT.findall(text):
         modules |= {package or module, *(f"{package}.{name}" for name in re.findall(r"\w+", names))}
-    return hashlib.sha256(text.encode()).hexdigest(), frozenset(modules)
+    assets = sorted(file.parent.glob("assets/*")) if '"assets"' in text else []
+    content = b"".join([text.encode(), *(asset.read_bytes() for asset in assets)])
+    return hashlib.sha256(content).hexdigest(), frozenset(modules)
 
 
 @cache
@@ -66,7 +68,8 @@ def files_of(script: Path, methods: frozenset[str] = frozenset()) -> set[Path]:
     if any(_REGISTRY in imported_files(file) and _DEEP not in file.parents for file in own):
         own |= _method_files(set(REGISTRY) - set(DEEP_METHODS))  # It is built of other methods.
     files, waiting = set(), [script, *own]
-    is_deep = any(_DEEP in file.parents for file in own | imported_files(script))
+    # The model file's format names the deep parts, but only the jobs of networks run them.
+    is_deep = "network" in script.stem or any(_DEEP in file.parents for file in own | imported_files(script))
     while waiting:
         if (file := waiting.pop()) not in files and (is_deep or _DEEP not in file.parents):
             files.add(file)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from landslip.config.base import suggest
-from landslip.config.models import ModelSettings
+from landslip.config.models import DEEP_METHODS, ModelSettings
 from landslip.config.sources import Layer, Source
 from landslip.config.stages import SamplingSettings
 from landslip.config.study import Study
@@ -19,6 +19,7 @@ from landslip.errors import InputError
 from landslip.workflow.code import code_of
 from landslip.workflow.digests import Memo
 from landslip.workflow.resources import COSTS, Cost
+from landslip.workflow.settings import _saved_card
 
 DEMO_FILES = [
     f"results/demo/data/{name}"
@@ -99,6 +100,11 @@ class Plan:
         """Of the files in these settings, those that a rule makes. Snakemake tracks them; `key` tracks the rest."""
         return [file.as_posix() for file in self._files(settings) if self._is_made(file)]
 
+    def not_inputs(self, files: set[str]) -> set[str]:
+        """A study may read a result of its own earlier run, such as a model. That is the user's file now."""
+        inputs = {file.resolve() for file in self._files(self.study)} if files else set()
+        return {file for file in files if Path(file).resolve() not in inputs}
+
     def digests(self, setting: Any) -> dict[str, str]:
         return self._memo.digests([file for file in self._files(setting) if not self._is_made(file)])
 
@@ -145,6 +151,10 @@ class Plan:
     def tiled(self) -> bool:
         """Up to two tiles' worth of cells, joining them would cost more than it saves."""
         return self.cells > 2 * self.study.mapping.tile_size**2
+
+    def is_network(self, model: str) -> bool:
+        own = self.study.models.get(model)
+        return (own.method if own else _saved_card(self.study, model).get("method")) in DEEP_METHODS
 
     def tiles(self) -> dict[str, Any]:
         """The tiles by name, once the checkpoint has listed them."""

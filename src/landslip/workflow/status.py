@@ -23,7 +23,7 @@ PRODUCTS = {
         "downloads": "download",
         "the checks": "check_inputs check_models",
         "the DEM on the analysis grid": "prepare_dem",
-        "terrain factors": "derive_terrain",
+        "terrain factors": "derive_terrain describe_surroundings follow_hillslopes",
         "flow and wetness": "route_flow",
         "stream factors": "measure_streams",
         "layers": "align_layer",
@@ -31,17 +31,19 @@ PRODUCTS = {
         "the factors of the slope units": "summarise_units",
         "samples": "sample_cells sample_units sample_table",
         "weights": "weigh_factors publish_weights",
-        "training": "train_model train_fold",
+        "training": "train_model train_fold train_network train_network_fold",
         "saved models": "adopt_model",
         "the search for changed tiles": "digest_tiles",
-        "maps": "map_cells map_units map_tile map_kept_tile assemble_map",
+        "maps": "map_cells map_units map_tile map_kept_tile assemble_map map_network",
         "classes": "classify_cells classify_units",
-        "validation": "assess_model",
+        "validation": "assess_model assess_network",
         "the comparison of models": "compare_models",
         "the recommended map": "recommend_map",
         "probability and uncertainty": "qualify_map",
         "class polygons": "outline_classes",
         "zone tables": "tabulate_zones",
+        "figures": "draw_maps draw_data draw_unit_quality draw_weights draw_comparison recommend_pictures",
+        "the report": "write_report",
         "the comparison with an edition": "compare_edition",
     }.items()
     for rule in rules.split()
@@ -159,9 +161,11 @@ def describe(state: dict[str, Any]) -> str:
     results, pending = state["results"], state["pending"]
     lines = [f"This study is being run by {state['running']}."] * bool(state["running"])
     by_cause: dict[str, list[Job]] = defaultdict(list)
-    # The checks see every change, so they would be named under each.
-    for job in [job for job in pending if not job["rule"].startswith("check_")] or pending:
-        for cause in causes(job) or [_FOLLOWS]:
+    # The checks and the report see every change, so they speak only where nothing else does.
+    particular = [job for job in pending if not job["rule"].startswith("check_")] or pending
+    for job in particular:
+        own = [] if job["rule"] == "write_report" and len(particular) > 1 else causes(job)
+        for cause in own or [_FOLLOWS]:
             by_cause[cause].append(job)
     following = by_cause.pop(_FOLLOWS, [])
     if not pending:

@@ -106,6 +106,8 @@ class Supervisor:
             workflow.register_resource("_cores", min(workflow.resource_settings.cores or cores, cores))
             if "mem_mb" not in workflow.global_resources:
                 workflow.register_resource("mem_mb", int(resources.USABLE_MEMORY * memory_mb))
+        # To record params, Snakemake imports pandas wherever it is installed. A key is plain text.
+        workflow.persistence._serialize_param_pandas = workflow.persistence._serialize_param_builtin
         self._update_needrun, workflow.dag.update_needrun = workflow.dag.update_needrun, self.update_needrun
         self._build_dag()
         if workflow.local_exec and workflow.executor_plugin and not workflow.dryrun:
@@ -146,10 +148,14 @@ class Supervisor:
         narrowed = settings.until or settings.omit_from or settings.allowed_rules or settings.batch
         if narrowed or workflow.default_target not in {rule.name for rule in workflow.dag.targetrules}:
             others = {file for file in others if not any(rule.is_producer(file) for rule in workflow.rules)}
-        moved = self._ledger.set_aside(others)
+        moved = self._ledger.set_aside(self._plan.not_inputs(others))
         if Quietness.ALL not in (workflow.output_settings.quiet or ()):
             unchecked = any(Path(file).exists() for file in self._ledger.files - current)
-            vouched = set() if settings.allowed_rules or settings.omit_from else current
+            vouched = (
+                set()
+                if settings.allowed_rules or settings.omit_from
+                else set(filter(os.path.exists, current))
+            )
             print(ending.success(self._results, vouched, moved, unchecked), file=sys.stderr)
 
     def _state(self) -> dict[str, Any]:
@@ -173,11 +179,11 @@ class Supervisor:
             if job.output and dag.needrun(job)
         ]
         outputs = sorted(str(file) for job in dag.jobs for file in job.output)
-        obsolete = Ledger(self._results).files - set(outputs)
+        obsolete = self._plan.not_inputs(Ledger(self._results).files - set(outputs))
         return {
             "directory": str(Path.cwd()),
             "results": self._plan.results,
-            "study": self._plan.study.model_dump(mode="json", exclude_defaults=True),
+            "study": self._plan.study.model_dump(mode="json"),
             "running": claim.running(self._claims),
             "pending": pending,
             "outputs": outputs,
