@@ -47,7 +47,7 @@ def _opened(path: Path) -> Iterator[rasterio.DatasetReader]:
 
 
 def is_raster(source: Source) -> bool:
-    path = require(source.files()[0])
+    path = require(source.datasets()[0])
     if path.suffix.lower() in {".tif", ".tiff", ".asc", ".hgt", ".sdat", ".img"}:
         return True
     if path.suffix.lower() in {".csv", ".tsv", ".txt", ".kml", ".kmz", ".xlsx"}:
@@ -117,7 +117,7 @@ class Raster:
     ) -> None:
         self.source, self.smoothness, self._scale, self._offset = source, smoothness, scale, offset
         self.tiles: dict[Path, Grid] = {}
-        for path in sorted(source.files()):
+        for path in sorted(source.datasets()):
             with (
                 warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
                 _opened(path) as file,
@@ -132,7 +132,7 @@ class Raster:
                     )
                 bounds = Grid(file.crs, file.transform, file.height, file.width).bounds
                 self.crs = settle(file.crs, source.crs, bounds)
-                self.unit = file.units[source.band - 1] or ""
+                self.unit, self.bands = file.units[source.band - 1] or "", file.count
                 flat = self.crs.sub_crs_list[0] if self.crs.is_compound else self.crs
                 crs = file.crs if flat is self.crs and not source.crs else CRS.from_user_input(flat)
                 self.tiles[path] = Grid(crs, file.transform, file.height, file.width)
