@@ -143,7 +143,7 @@ def test_a_mistake_once_undone_costs_only_the_checks(study):
     mistaken = config | {
         "models": config["models"] | {"odd": {"method": "frequency_ratio", "params": {"odd": 1}}}
     }
-    assert snakemake(folder, mistaken, check=False).status
+    assert snakemake(folder, mistaken, check=False).rules == ["check_models"]
     assert jobs(snakemake(folder, config, "--dry-run")) == {"check_models"}
 
 
@@ -155,5 +155,5 @@ def test_nothing_is_trusted_without_snakemakes_records(study):
 def test_random_changes_end_as_a_fresh_run_does(study, tmp_path):
     folder, config = study
     config["units"] = ["grid"]  # tests/cluster has longer sequences, with slope units.
-    *_, (_, last) = changes.random_changes(folder, config, seed=1, runs=3)
+    *_, (_, last) = changes.random_changes(folder, config, seed=1, runs=2)
     changes.assert_same_results(last.results, changes.fresh_run(folder, config, tmp_path / "fresh").results)

@@ -101,8 +101,8 @@ def test_a_claim_from_another_machine_lasts_while_it_is_touched(tmp_path):
     with pytest.raises(InputError, match="process 1 on not-"), claim.claimed(tmp_path):
         pass
     os.utime(other, (0, time.time() - claim.SILENCE_S - 1))
-    with claim.claimed(tmp_path) as was_killed:
-        assert was_killed
+    with claim.claimed(tmp_path):
+        assert not other.exists()
     assert not any(tmp_path.iterdir())
 
 

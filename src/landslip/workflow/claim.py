@@ -51,8 +51,8 @@ def superseded() -> bool:
 
 
 @contextmanager
-def claimed(claims: Path) -> Iterator[bool]:
-    """Hold a study's claim. The value says whether the last run died holding it."""
+def claimed(claims: Path) -> Iterator[None]:
+    """Hold a study's claim. Those of dead runs are removed, which tells their jobs to publish nothing."""
     own, done = claims / os.urandom(6).hex(), threading.Event()
 
     def beat() -> None:
@@ -69,12 +69,11 @@ def claimed(claims: Path) -> Iterator[bool]:
                 f"this study is already being run by {holder}. Wait for it, or stop it. A run that was "
                 f"killed on another machine counts as stopped after {SILENCE_S // 60} minutes."
             )
-        dead = [claim for claim in claims.iterdir() if claim != own]
-        for claim in dead:
+        for claim in set(claims.iterdir()) - {own}:
             claim.unlink(missing_ok=True)
         os.environ[VARIABLE] = str(own.resolve())
         threading.Thread(target=beat, daemon=True).start()
-        yield bool(dead)
+        yield
     finally:
         done.set()
         os.environ.pop(VARIABLE, None)

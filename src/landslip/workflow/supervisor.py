@@ -12,7 +12,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -69,10 +69,11 @@ class Supervisor:
         try:
             if options["executor_plugin"].common_settings.dryrun_exec:
                 return self._execute(**options)
-            with claim.claimed(self._claims) as was_killed:
+            with claim.claimed(self._claims):
                 self._ledger = Ledger(self._results)
-                self._clear_leftovers(was_killed)
+                self._clear_leftovers()
                 self._execute(**options)
+                self._clear_leftovers()  # A job that was cancelled and retried leaves drafts too.
                 self._finish()
         except InputError as error:
             print(f"{ending.FAULT}{error}", file=sys.stderr)
@@ -84,14 +85,13 @@ class Supervisor:
             )
             raise
 
-    def _clear_leftovers(self, was_killed: bool) -> None:
+    def _clear_leftovers(self) -> None:
         """No other run of this study is alive, so its locks and drafts are a dead one's."""
         for lock in Path(".snakemake/locks").glob("*.lock"):
-            if f"{self._plan.results}/" in lock.read_text():
-                lock.unlink(missing_ok=True)
-        # A job that Slurm or the kernel kills leaves drafts too, though its run lives on to fail.
-        unfinished = [file for file in self._ledger.files if was_killed or not Path(file).exists()]
-        for folder in {Path(file).parent for file in unfinished}:
+            with suppress(FileNotFoundError):  # Another study's run has just ended.
+                if f"{self._plan.results}/" in lock.read_text():
+                    lock.unlink()
+        for folder in {Path(file).parent for file in self._ledger.files}:
             for draft in folder.glob(f"{DRAFT}*"):
                 shutil.rmtree(draft, ignore_errors=True)
 
