@@ -13,6 +13,7 @@ from landslip.models.registry import REGISTRY
 
 PACKAGE = Path(__file__).parents[1]
 LIBRARIES = {
+    "PIL": ("pillow",),
     "geopandas": ("geopandas", "pyogrio"),
     "numba": ("numba", "llvmlite"),
     "pandas": ("pandas", "openpyxl"),
