@@ -174,7 +174,7 @@ def random_changes(folder, config, seed, runs):
     for step in range(runs):
         for number, change in order[step::runs]:
             change(folder, config, number)
-        target = "all" if step == runs - 1 else chance.choice(["all", "factors", "weights", "maps"])
+        target = "all" if step == runs - 1 else chance.choice(["all", "factors", "results/study/classes.tif"])
         yield target, snakemake(folder, config, target, cores=chance.choice([1, 2]))
 
 

@@ -82,8 +82,8 @@ def test_new_breaks_change_the_classes_and_leave_the_scores(study):
     results = study[0] / "results/study"
     before, expected = dates(results), changes.change_breaks(*study, 0)
     (results / "classes.tif.ovr").write_text("pyramids that a GIS built from the old map")
-    run = snakemake(*study, "maps")
-    assert jobs(run) == expected - {"outline_classes"}
+    run = snakemake(*study, "results/study/classes.gpkg")
+    assert jobs(run) == {job for job in expected if not job.startswith("classify_units")}
     scores = read_raster(results / "susceptibility.tif")
     mapped = ~np.isnan(scores)
     classes = 1 + np.digitize(scores[mapped], np.float32([0.3, 0.5]))

@@ -24,12 +24,14 @@ from landslip.inputs.grid import Grid
 from landslip.workflow import claim, resources
 from landslip.workflow.writes import watching_writes
 
+TARGET = "results/study/weights.csv"
+
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
     config = changes.small_study(folder)
-    return folder, config, snakemake(folder, config, "weights").results
+    return folder, config, snakemake(folder, config, TARGET).results
 
 
 @contextmanager
@@ -45,10 +47,10 @@ def files_limited_to(size):
 def test_killed_runs_resume_to_the_same_results(finished, tmp_path):
     config = changes.small_study(tmp_path)
     results = tmp_path / "results/study"
-    kill_run(tmp_path, config, "weights", when=lambda: any(results.glob("factors/.partial-*")))
+    kill_run(tmp_path, config, TARGET, when=lambda: any(results.glob("factors/.partial-*")))
     assert any(tmp_path.glob(".snakemake/locks/*"))
-    kill_run(tmp_path, config, "weights", when=(results / "work/grid/samples.npz").exists)
-    run = snakemake(tmp_path, config, "weights")
+    kill_run(tmp_path, config, TARGET, when=(results / "work/grid/samples.npz").exists)
+    run = snakemake(tmp_path, config, TARGET)
     assert "prepare_dem" not in run.rules
     assert not any(results.rglob(".partial-*"))
     changes.assert_same_results(results, finished[2])
@@ -59,7 +61,7 @@ def test_a_job_stopped_by_a_full_disk_is_not_forgotten(finished, tmp_path):
     folder, config = shutil.copytree(finished[0], tmp_path / "study"), copy.deepcopy(finished[1])
     config["resolution"] = 15
     with files_limited_to(60_000):
-        stopped = snakemake(folder, config, "weights", check=False)
+        stopped = snakemake(folder, config, TARGET, check=False)
     assert stopped.status
     assert "Free some disk space" in stopped.output
     assert "prepare_dem" in stopped.rules
