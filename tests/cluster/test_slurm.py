@@ -84,9 +84,8 @@ def test_work_fans_out_over_both_nodes_and_small_jobs_are_grouped_or_local(demo)
     jobs = slurm_jobs()
     assert {job["node"] for job in jobs} == {"n1", "n2"}
     assert sum("map_tile" in job["rule"] for job in jobs) == 4
-    assert not any(
-        rule in job["rule"] for job in jobs for rule in ("check_", "recommend_map", "assess_model")
-    )
+    assert not any(rule in job["rule"] for job in jobs for rule in ("check_", "recommend_map"))
+    assert ["train_model" in job["rule"] for job in jobs if "assess_model" in job["rule"]] == [True, True]
 
 
 def test_compiled_code_is_kept_by_kind_of_cpu_outside_the_install(demo):
