@@ -36,7 +36,7 @@ dependencies:
       - geopandas==1.2.1
       - gitdb==4.0.12
       - gitpython==3.2.1
-      - greenlet==3.5.6 ; platform_machine == 'AMD64' or platform_machine == 'WIN32' or platform_machine == 'aarch64' or platform_machine == 'amd64' or platform_machine == 'ppc64le' or platform_machine == 'win32' or platform_machine == 'x86_64'
+      - greenlet==3.5.6
       - hatchling==1.33.0
       - humanfriendly==10.1
       - hypothesis==6.179.0
@@ -65,6 +65,8 @@ dependencies:
       - pathspec==1.1.1
       - pillow==13.0.0
       - platformdirs==4.16.0
+      - playwright==1.66.1
+      - plotly==7.3.0
       - pluggy==1.7.0
       - psutil==7.2.2
       - pulp==3.3.2
