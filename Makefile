@@ -29,3 +29,5 @@ lint: install
 
 pins:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml --output-file envs/requirements.txt
+	{ sed '/- pip:$$/q' envs/landslip.yaml; sed 's/^/      - /' envs/requirements.txt; } > envs/landslip.new
+	mv envs/landslip.new envs/landslip.yaml

@@ -10,6 +10,7 @@ include: "rules/weighting.smk"
 include: "rules/models.smk"
 include: "rules/mapping.smk"
 include: "rules/validation.smk"
+include: "rules/editions.smk"
 include: "rules/report.smk"
 
 
@@ -23,6 +24,7 @@ rule all:
         WEIGHTS,
         MAPS,
         VALIDATION,
+        EDITIONS,
         rules.write_report.output,
 
 

@@ -6,6 +6,7 @@ TUNING_THREADS = 8
 rule train_fold:
     """Fit one fold of a costly model."""
     input:
+        CHECKED,
         samples=SAMPLES,
         context=lambda w: expand(rules.weigh_factors.output.context, unit=w.unit)[0] if settings.uses_classes(study, w.model) else [],
     output:
@@ -16,7 +17,7 @@ rule train_fold:
         fold=r"[a-z_]+-\d+",
     conda:
         "../envs/landslip.yaml"
-    threads: TUNING_THREADS
+    threads: lambda w: TUNING_THREADS if study.models[w.model].tuning else 1
     resources:
         mem_mb=plan.memory("train_fold"),
         runtime=plan.minutes("train_fold"),
@@ -29,9 +30,10 @@ rule train_fold:
 rule train_model:
     """Fit a model on each fold, and then on all the samples."""
     input:
+        CHECKED,
         samples=SAMPLES,
         context=lambda w: expand(rules.weigh_factors.output.context, unit=w.unit)[0] if settings.uses_classes(study, w.model) else [],
-        fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model)),
+        fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)),
     output:
         model=f"{RESULTS}/{{unit}}/{{model}}/model.landslip",
         tables=directory(f"{RESULTS}/{{unit}}/{{model}}/details"),

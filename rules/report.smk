@@ -237,7 +237,6 @@ rule write_report:
             lambda w: {"digests": plan.digests(study)},
             folder=RESULTS,
             study=study,
-            assets=names.ASSETS,
         ),
     script:
         "../scripts/write_report.py"

@@ -105,3 +105,5 @@ class MappingSettings(Settings):
     hold_constant: Texts = []
     """Factors held at their typical value when mapping, such as the distance to roads, so that
     the map shows where slopes fail rather than where failures are noticed."""
+    tile_size: Annotated[int, Field(ge=32)] = 4096
+    """The side of a tile, in cells. An area of over two tiles is mapped by a job for each, to the same result."""

@@ -19,7 +19,7 @@ from pydantic import (
 from landslip.config.base import Settings, suggest
 from landslip.config.models import ModelSettings
 from landslip.config.recipes import with_recipe, without_absent_layers
-from landslip.config.sources import Dem, Inventory, Layer, Source, Table, Zones, as_list
+from landslip.config.sources import Dem, Inventory, Layer, Source, Table, Texts, Zones, as_list
 from landslip.config.stages import (
     ClassSettings,
     MappingSettings,
@@ -122,6 +122,8 @@ class Study(Settings):
     """How scores become classes."""
     zones: dict[Name, Zones] = {}
     """Districts, roads or buildings, by name, for each of which the share of every class is tabulated."""
+    compare_with: Texts = []
+    """Editions kept by `landslip freeze`, by name or by the path of their folder, to compare the map with."""
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     """Seeds every random draw."""
 

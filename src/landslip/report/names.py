@@ -1,13 +1,9 @@
 """What models, units, factors and validation schemes are called in figures and on the page."""
 
-from pathlib import Path
-
 from landslip.config.study import Study
 from landslip.factors.definition import Factor
 from landslip.models.registry import REGISTRY
 
-ASSETS = [Path(__file__).parent / "assets" / name for name in ("page.html", "page.css", "map.js")]
-"""The page's template, style and script. The job is told of them, so that an edit to one reruns it."""
 UNITS = {"grid": "grid cells", "slope_units": "slope units"}
 TABLE_ROWS = "the table's rows"
 SPLITS = {

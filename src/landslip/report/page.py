@@ -21,6 +21,7 @@ from landslip.report.provenance import provenance_of
 from landslip.report.results import Results
 from landslip.report.viewer import viewer_of
 
+ASSETS = [Path(__file__).parent / "assets" / name for name in ("page.html", "page.css", "map.js")]
 PAGE_BYTES, PICTURE_BYTES = 13_500_000, 3_200_000
 """The whole page, and the pictures in it. The map's layers get what the rest leaves."""
 LONGEST_SIDE = 16_000
@@ -124,12 +125,11 @@ def write_report(
     files: list[Path],
     study: Study,
     digests: dict[str, str],
-    assets: list[Path],
     page: Path,
     made: list[Path] | None = None,
 ) -> None:
     results = Results(folder, files, model_titles(study), list(study.unit_names), study.validation.split)
-    template, style, script = (path.read_text("utf-8") for path in assets)
+    template, style, script = (path.read_text("utf-8") for path in ASSETS)
     sections, (methods, references) = _sections(results), methods_of(results, study)
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True

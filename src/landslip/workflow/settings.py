@@ -39,7 +39,7 @@ def training(study: Study, name: str) -> Training:
     )
 
 
-def separate_folds(study: Study, name: str) -> list[str]:
+def separate_folds(study: Study, name: str, large: bool) -> list[str]:
     """The folds that are costly enough to be jobs of their own."""
     model = study.models[name]
     count = study.validation.folds if model.folds is None else model.folds
@@ -48,7 +48,7 @@ def separate_folds(study: Study, name: str) -> list[str]:
             "split-1",
             *(f"{scheme}-{n}" for scheme in ("spatial_kfold", "random_kfold") for n in range(1, count + 1)),
         ]
-        if model.tuning
+        if model.tuning or (large and REGISTRY[model.method].encoding != "classes")
         else []
     )
 
