@@ -90,7 +90,7 @@ if NETWORKS and study.dem:
         """Fit a network on all the surveyed ground. After a kill, it resumes."""
         input:
             **rules.train_network_fold.input,
-            fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model)),
+            fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)),
         output:
             **dict(rules.train_model.output.items(), tables=directory(str(rules.train_model.output.tables))),
         log:

@@ -58,8 +58,8 @@ def test_planning_and_checking_import_no_pytorch():
 def test_a_network_runs_on_cells_and_the_split_unless_it_is_given_folds():
     study = study_of({"svm": {}, "unet": {}, "deeplabv3plus": {"folds": 5, "params": {"device": "cpu"}}})
     assert [name for unit, name in settings.trained(study) if unit == "slope_units"] == ["svm"]
-    assert settings.separate_folds(study, "unet") == ["split-1"]
-    assert {"spatial_kfold-5", "random_kfold-1"} < set(settings.separate_folds(study, "deeplabv3plus"))
+    assert settings.separate_folds(study, "unet", False) == ["split-1"]
+    assert {"spatial_kfold-5", "random_kfold-1"} < set(settings.separate_folds(study, "deeplabv3plus", False))
     assert [settings.gpus(study, name) for name in ("unet", "deeplabv3plus")] == [1, 0]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from landslip.errors import blame
 from landslip.inputs import geotiff
-from landslip.mapping.prediction import _report_unseen, predictor_on
+from landslip.mapping.prediction import map_tags, predictor_on
 from landslip.models.deep.device import choose_device
 from landslip.models.deep.windows import NetworkMap
 from landslip.progress import progress
@@ -15,6 +15,6 @@ def map_network(model: Path, rasters: list[Path], device: str, susceptibility: P
     with blame("the model", model):
         network = NetworkMap(predictor, paths, choose_device(device, threads))
     with geotiff.create_map(susceptibility, network.grid, threads=threads) as raster:
-        raster.update_tags(**_report_unseen(unseen))
+        raster.update_tags(**map_tags(unseen))
         for block in progress(list(network.grid.blocks()), f"Mapping {susceptibility.parent.name}"):
             raster.write(network.block(block), 1, window=block)

@@ -48,14 +48,14 @@ def training(study: Study, name: str) -> Training:
     )
 
 
-def separate_folds(study: Study, name: str) -> list[str]:
+def separate_folds(study: Study, name: str, large: bool) -> list[str]:
     """The folds that are costly enough to be jobs of their own."""
     model = _model(study, name)
     count = study.validation.folds if model.folds is None else model.folds
     folds = ["split-1", *(f"{kind}_kfold-{n}" for kind in ("spatial", "random") for n in range(1, count + 1))]
     if model.method in DEEP_METHODS:
         return folds + ["temporal-1"] * bool(count)
-    return folds if model.tuning else []
+    return folds if model.tuning or (large and REGISTRY[model.method].encoding != "classes") else []
 
 
 def shared_schemes(study: Study) -> dict[str, list[str]]:
