@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: install install-deep demo test test-deep lint pins
+.PHONY: install install-deep demo test test-deep test-recipes lint reference pins
 
 install: .venv/installed
 
@@ -24,10 +24,16 @@ demo: install
 	$(BIN)/snakemake --cores all
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadfile --ignore tests/deep --ignore tests/recipes
 
 test-deep: install-deep
 	$(BIN)/pytest tests/deep
+
+test-recipes: install-deep
+	$(BIN)/pytest tests/recipes
+
+reference: install
+	$(BIN)/python -m landslip.config.reference
 
 lint: install
 	$(BIN)/ruff check

@@ -1,4 +1,4 @@
-"""Landslide susceptibility maps: snakemake --cores 16 --configfile study.yaml [target]"""
+# Landslide susceptibility maps: snakemake --cores 16 --configfile study.yaml [target]
 
 
 include: "rules/study.smk"

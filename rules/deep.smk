@@ -1,4 +1,4 @@
-"""Convolutional networks. These rules stand in for those that treat each cell by itself."""
+# Convolutional networks. These rules stand in for those that treat each cell by itself.
 
 from landslip.models.deep.networks import FETCHED
 from landslip.workflow.resources import Cost
@@ -76,13 +76,19 @@ if NETWORKS and study.dem:
             fold=r"[a-z_]+-\d+",
         conda:
             "../envs/landslip.yaml"
-        threads: NETWORK_THREADS
+        threads: lambda w: settings.network_threads(study, w.model)
         resources:
             mem_mb=lambda w, attempt: TRAINING.memory_mb(plan.cells, attempt),
             runtime=lambda w, attempt: TRAINING.minutes(plan.cells, attempt),
             gpu=lambda w: settings.gpus(study, w.model),
         params:
-            key=plan.key("train_network_fold", lambda w: settings.network_training(study, w.model, f"{WORK}/grid/{w.model}/checkpoints/{w.fold}") | {"fold": w.fold}),
+            key=plan.key(
+                "train_network_fold",
+                lambda w: settings.network_training(
+                    study, w.model, f"{WORK}/grid/{w.model}/checkpoints/{w.fold}"
+                )
+                | {"fold": w.fold},
+            ),
         script:
             "../scripts/train_network_fold.py"
 
@@ -90,7 +96,9 @@ if NETWORKS and study.dem:
         """Fit a network on all the surveyed ground. After a kill, it resumes."""
         input:
             **rules.train_network_fold.input,
-            fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)),
+            fitted=lambda w: expand(
+                rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)
+            ),
         output:
             **dict(rules.train_model.output.items(), tables=directory(str(rules.train_model.output.tables))),
         log:
@@ -100,13 +108,19 @@ if NETWORKS and study.dem:
             model=one_of(OWN_NETWORKS),
         conda:
             "../envs/landslip.yaml"
-        threads: NETWORK_THREADS
+        threads: lambda w: settings.network_threads(study, w.model)
         resources:
             mem_mb=lambda w, attempt: TRAINING.memory_mb(plan.cells, attempt),
             runtime=lambda w, attempt: TRAINING.minutes(plan.cells, attempt),
             gpu=lambda w: settings.gpus(study, w.model),
         params:
-            key=plan.key("train_network", lambda w: settings.network_training(study, w.model, f"{WORK}/grid/{w.model}/checkpoints/final") | {"about": settings.about(study, w.unit)}),
+            key=plan.key(
+                "train_network",
+                lambda w: settings.network_training(
+                    study, w.model, f"{WORK}/grid/{w.model}/checkpoints/final"
+                )
+                | {"about": settings.about(study, w.unit)},
+            ),
         script:
             "../scripts/train_network.py"
 
@@ -154,6 +168,8 @@ if NETWORKS and study.dem:
             runtime=lambda w, attempt: APPLYING.minutes(0, attempt),
             gpu=lambda w: settings.gpus(study, w.model),
         params:
-            key=plan.key("assess_network", lambda w: {"device": settings.device(study, w.model), "seed": study.seed}),
+            key=plan.key(
+                "assess_network", lambda w: {"device": settings.device(study, w.model), "seed": study.seed}
+            ),
         script:
             "../scripts/assess_network.py"

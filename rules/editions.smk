@@ -1,4 +1,4 @@
-"""Today's map beside the editions that `landslip freeze` kept."""
+# Today's map beside the editions that `landslip freeze` kept.
 
 COMPARISON = f"{RESULTS}/editions/{{edition}}"
 

@@ -1,10 +1,13 @@
-"""Each factor as a GeoTIFF on the analysis grid."""
+# Each factor as a GeoTIFF on the analysis grid.
 
 from landslip.factors.catalogue import HILLSLOPE, RATES, SURROUNDINGS
 
 FACTOR = f"{RESULTS}/factors/{{factor}}.tif"
 INPUTS = expand(FACTOR, factor=study.factor_names)
-NEEDED = {*study.factor_names, *(name for model in study.saved_models for name in settings.model_factors(study, model))}
+NEEDED = {
+    *study.factor_names,
+    *(name for model in study.saved_models for name in settings.model_factors(study, model)),
+}
 
 
 rule derive_terrain:
@@ -170,7 +173,12 @@ rule align_layer:
 
 
 FACTORS = (
-    [*INPUTS, *rules.derive_terrain.output, *rules.route_flow.output.rasters, FACTOR.format(factor="distance_to_streams")]
+    [
+        *INPUTS,
+        *rules.derive_terrain.output,
+        *rules.route_flow.output.rasters,
+        FACTOR.format(factor="distance_to_streams"),
+    ]
     if study.dem
     else []
 )

@@ -1,4 +1,4 @@
-"""Checking the inputs, and bringing the DEM onto the analysis grid."""
+# Checking the inputs, and bringing the DEM onto the analysis grid.
 
 
 rule make_demo:
@@ -26,9 +26,9 @@ rule download:
         file="results/downloads/{file}",
     log:
         "results/downloads/logs/{file}.log",
-    localrule: True
     wildcard_constraints:
         file=r"[0-9a-f]{16}/[^/]+",
+    localrule: True
     conda:
         "../envs/landslip.yaml"
     threads: plan.threads("download")
@@ -36,7 +36,9 @@ rule download:
         mem_mb=plan.memory("download"),
         runtime=plan.minutes("download"),
     params:
-        key=plan.key("download", lambda w: dict(zip(["url", "sha256"], plan.downloads[f"results/downloads/{w.file}"]))),
+        key=plan.key(
+            "download", lambda w: dict(zip(["url", "sha256"], plan.downloads[f"results/downloads/{w.file}"]))
+        ),
     script:
         "../scripts/download.py"
 

@@ -1,4 +1,4 @@
-"""Each model's map, and its classes."""
+# Each model's map, and its classes.
 
 SUSCEPTIBILITY = f"{RESULTS}/{{unit}}/{{model}}/susceptibility.tif"
 

@@ -1,4 +1,4 @@
-"""Training. Each model is its own jobs, so adding one runs no other again."""
+# Training. Each model is its own jobs, so adding one runs no other again.
 
 TUNING_THREADS = 8
 
@@ -8,7 +8,11 @@ rule train_fold:
     input:
         CHECKED,
         samples=SAMPLES,
-        context=lambda w: expand(rules.weigh_factors.output.context, unit=w.unit)[0] if settings.uses_classes(study, w.model) else [],
+        context=lambda w: (
+            expand(rules.weigh_factors.output.context, unit=w.unit)[0]
+            if settings.uses_classes(study, w.model)
+            else []
+        ),
     output:
         fitted=f"{WORK}/{{unit}}/{{model}}/{{fold}}.zip",
     log:
@@ -22,7 +26,10 @@ rule train_fold:
         mem_mb=plan.memory("train_fold"),
         runtime=plan.minutes("train_fold"),
     params:
-        key=plan.key("train_fold", lambda w: {"training": settings.training(study, w.model), "name": w.model, "fold": w.fold}),
+        key=plan.key(
+            "train_fold",
+            lambda w: {"training": settings.training(study, w.model), "name": w.model, "fold": w.fold},
+        ),
     script:
         "../scripts/train_fold.py"
 
@@ -32,8 +39,14 @@ rule train_model:
     input:
         CHECKED,
         samples=SAMPLES,
-        context=lambda w: expand(rules.weigh_factors.output.context, unit=w.unit)[0] if settings.uses_classes(study, w.model) else [],
-        fitted=lambda w: expand(rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)),
+        context=lambda w: (
+            expand(rules.weigh_factors.output.context, unit=w.unit)[0]
+            if settings.uses_classes(study, w.model)
+            else []
+        ),
+        fitted=lambda w: expand(
+            rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)
+        ),
     output:
         model=f"{RESULTS}/{{unit}}/{{model}}/model.landslip",
         tables=directory(f"{RESULTS}/{{unit}}/{{model}}/details"),
@@ -50,7 +63,14 @@ rule train_model:
         mem_mb=plan.memory("train_model"),
         runtime=plan.minutes("train_model"),
     params:
-        key=plan.key("train_model", lambda w: {"training": settings.training(study, w.model), "name": w.model, "about": settings.about(study, w.unit)}),
+        key=plan.key(
+            "train_model",
+            lambda w: {
+                "training": settings.training(study, w.model),
+                "name": w.model,
+                "about": settings.about(study, w.unit),
+            },
+        ),
     script:
         "../scripts/train_model.py"
 
@@ -63,9 +83,9 @@ rule adopt_model:
         copies=[f"{RESULTS}/{{unit}}/{{model}}/model.landslip"],
     log:
         f"{LOGS}/adopt_model/{{unit}}/{{model}}.log",
-    localrule: True
     wildcard_constraints:
         model=one_of(study.saved_models),
+    localrule: True
     conda:
         "../envs/landslip.yaml"
     threads: plan.threads("publish")

@@ -1,4 +1,4 @@
-"""Cells, slope units and a user's own table all become the same sample table."""
+# Cells, slope units and a user's own table all become the same sample table.
 
 SAMPLES = f"{WORK}/{{unit}}/samples.npz"
 LISTING = f"{RESULTS}/{{unit}}/samples.csv"
@@ -24,7 +24,9 @@ if study.table:
             mem_mb=plan.memory("sample_table"),
             runtime=plan.minutes("sample_table"),
         params:
-            key=plan.key("sample_table", table=study.table, block_size=study.validation.block_size, seed=study.seed),
+            key=plan.key(
+                "sample_table", table=study.table, block_size=study.validation.block_size, seed=study.seed
+            ),
         script:
             "../scripts/sample_table.py"
 

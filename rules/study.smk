@@ -1,4 +1,4 @@
-"""The study, and what holds for every rule."""
+# The study, and what holds for every rule.
 
 import sys
 from pathlib import Path

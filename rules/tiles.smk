@@ -1,13 +1,15 @@
-"""A large area is mapped in tiles, each a job of its own. Small areas and networks use none of these rules."""
+# A large area is mapped in tiles, each a job of its own. Small areas and networks use none of these rules.
 
 TILE = f"{WORK}/{{unit}}/{{model}}/tiles/{{tile}}.tif"
-TILED = [model for unit, model in MAPPED if unit == "grid" and not plan.is_network(model)]
+TILED = [model for unit, model in MAPPED if unit == "grid" and model not in settings.networks(study)]
 
 
 checkpoint digest_tiles:
     """Find what each factor holds in each tile."""
     input:
-        rasters=expand(FACTOR, factor=sorted({f for model in TILED for f in settings.model_factors(study, model)})),
+        rasters=expand(
+            FACTOR, factor=sorted({f for model in TILED for f in settings.model_factors(study, model)})
+        ),
         area=rules.prepare_dem.output.area,
     output:
         index=plan.tile_index,

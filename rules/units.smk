@@ -1,4 +1,4 @@
-"""Slope units. Their outlines depend on the DEM alone; what lies in them is added later."""
+# Slope units. Their outlines depend on the DEM alone; what lies in them is added later.
 
 
 rule draw_units:

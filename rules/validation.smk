@@ -1,10 +1,20 @@
-"""How far the maps can be trusted, which one to use, and what goes with it."""
+# How far the maps can be trusted, which one to use, and what goes with it.
 
 COMPANIONS = ["probability", "disagreement", "uncertainty", "applicability"]
-PUBLISHED = ["susceptibility.tif", "susceptibility.qml", "classes.tif", "classes.tif.aux.xml", "classes.qml", "classes.csv"]
+PUBLISHED = [
+    "susceptibility.tif",
+    "susceptibility.qml",
+    "classes.tif",
+    "classes.tif.aux.xml",
+    "classes.qml",
+    "classes.csv",
+]
 # With no model of its own to validate, a study publishes its first saved one.
 CANDIDATES = [(UNITS[0], model) for model in MODELS] or MAPPED[:1]
-COMPARED = {"unit": [unit for unit, _ in settings.trained(study)], "model": [model for _, model in settings.trained(study)]}
+COMPARED = {
+    "unit": [unit for unit, _ in settings.trained(study)],
+    "model": [model for _, model in settings.trained(study)],
+}
 
 
 rule assess_model:
@@ -164,7 +174,11 @@ rule tabulate_zones:
         "../scripts/tabulate_zones.py"
 
 
-MAPS = [f"{RESULTS}/{unit}/{model}/classes.tif" for unit, model in MAPPED] + [*rules.recommend_map.output] * bool(MAPPED)
+MAPS = [f"{RESULTS}/{unit}/{model}/classes.tif" for unit, model in MAPPED] + [
+    *rules.recommend_map.output
+] * bool(MAPPED)
 QUALIFIED = [*rules.qualify_map.output] if study.inventory and MODELS else []
-FOR_PLANNERS = [*rules.outline_classes.output, *expand(rules.tabulate_zones.output, zones=study.zones)] if MAPPED else []
+FOR_PLANNERS = (
+    [*rules.outline_classes.output, *expand(rules.tabulate_zones.output, zones=study.zones)] if MAPPED else []
+)
 VALIDATION = [*rules.compare_models.output] * bool(MODELS) + QUALIFIED + FOR_PLANNERS

@@ -1,4 +1,4 @@
-"""Classes of each factor, and their weights."""
+# Classes of each factor, and their weights.
 
 
 rule weigh_factors:
@@ -49,4 +49,8 @@ rule publish_weights:
         "../scripts/publish.py"
 
 
-WEIGHTS = [*rules.publish_weights.output, *expand(rules.weigh_factors.output.weights, unit=UNITS)] if MODELS or study.inventory else []
+WEIGHTS = (
+    [*rules.publish_weights.output, *expand(rules.weigh_factors.output.weights, unit=UNITS)]
+    if MODELS or study.inventory
+    else []
+)

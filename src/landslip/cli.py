@@ -6,27 +6,22 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
+from landslip.config.recipes import HOME
 from landslip.errors import InputError
-
-
-def workflow_home() -> Path:
-    """The folder of the Snakefile: inside a wheel, or the root of a checkout."""
-    packaged = Path(__file__).parent / "home"
-    return packaged if packaged.exists() else Path(__file__).parents[2]
 
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:
     """Snakemake's own arguments for `[study.yaml] [--slurm] [targets and options]`."""
     if arguments and Path(arguments[0]).suffix in (".yaml", ".yml", ".json"):
         arguments = [*arguments[1:], "--configfile", arguments[0]]
-    slurm = f"--profile={workflow_home() / 'config/slurm'}"
+    slurm = f"--profile={HOME / 'config/slurm'}"
     arguments = [slurm if word == "--slurm" else word for word in arguments]
     has_cores = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in arguments)
     return [
         *arguments,
         *["--cores", "all"] * (not has_cores),
         "--snakefile",
-        str(workflow_home() / "Snakefile"),
+        str(HOME / "Snakefile"),
     ]
 
 

@@ -24,6 +24,8 @@ PARTS = {
     "Bearing": "landslip.models.encoding",
     "Category": "landslip.models.encoding",
     "Classed": "landslip.models.encoding",
+    "Channels": "landslip.models.deep.channels",
+    "PatchNetwork": "landslip.models.deep.saved",
     "Held": "landslip.models.scorers.held",
     "Linear": "landslip.models.scorers.linear",
     "Curves": "landslip.models.scorers.curves",

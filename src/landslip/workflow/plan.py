@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from landslip.config.base import suggest
-from landslip.config.models import DEEP_METHODS, ModelSettings
+from landslip.config.models import ModelSettings
 from landslip.config.sources import Layer, Source
 from landslip.config.stages import SamplingSettings
 from landslip.config.study import Study
@@ -19,7 +19,6 @@ from landslip.errors import InputError
 from landslip.workflow.code import code_of
 from landslip.workflow.digests import Memo
 from landslip.workflow.resources import COSTS, Cost
-from landslip.workflow.settings import _saved_card
 
 DEMO_FILES = [
     f"results/demo/data/{name}"
@@ -151,10 +150,6 @@ class Plan:
     def tiled(self) -> bool:
         """Up to two tiles' worth of cells, joining them would cost more than it saves."""
         return self.cells > 2 * self.study.mapping.tile_size**2
-
-    def is_network(self, model: str) -> bool:
-        own = self.study.models.get(model)
-        return (own.method if own else _saved_card(self.study, model).get("method")) in DEEP_METHODS
 
     def tiles(self) -> dict[str, Any]:
         """The tiles by name, once the checkpoint has listed them."""

@@ -151,6 +151,10 @@ def device(study: Study, name: str) -> str:
     return _network(study, name).device if name in study.models else "auto"
 
 
+def network_threads(study: Study, name: str) -> int:
+    return _network(study, name).threads
+
+
 def gpus(study: Study, name: str) -> int:
     """A saved model has no settings by which to decline a GPU, so it asks for none."""
     return int(name in study.models and device(study, name) != "cpu")

@@ -40,6 +40,8 @@ class NetworkSettings(Settings):
     """The share of the training landslides set aside for early stopping. With 0, every epoch is run."""
     patience: PositiveInt = 8
     """Training stops after so many epochs without a lower validation loss."""
+    threads: PositiveInt = 1
+    """CPU threads for training. The weights depend on their number, so it is a setting and not the core count."""
     device: Literal["auto", "cpu", "gpu"] = "auto"
     """`auto` asks a cluster for a GPU, and uses one if it finds one. `gpu` stops if it finds none."""
 

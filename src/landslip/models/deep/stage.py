@@ -30,13 +30,13 @@ def train_network_fold(
     checkpoints: Path,
     fold: str,
     fitted: Path,
-    threads: int,
     outlines: Path | None = None,
     weights: Path | None = None,
 ) -> None:
     """A fold that cannot be scored leaves an empty file."""
     with blame(f"models.{name}"):
-        device = choose_device(network_settings(training.model).device, threads)
+        settings = network_settings(training.model)
+        device = choose_device(settings.device, settings.threads)
         table = SampleTable.load(samples)
         trainer = NetworkTrainer(
             table, training, rasters, ground, outlines, sampled_stable, device, checkpoints, weights
@@ -62,7 +62,6 @@ def train_network(
     scores: Path,
     fold_models: Path,
     tables: Path,
-    threads: int,
     outlines: Path | None = None,
     weights: Path | None = None,
 ) -> None:
@@ -72,7 +71,8 @@ def train_network(
     predictors = {fold: predictor for path in fitted for fold, predictor in load_predictors(path).items()}
     curve = predictors["split-1"].card["training_curve"] if "split-1" in predictors else None
     with blame(f"models.{name}"):
-        device = choose_device(network_settings(training.model).device, threads)
+        settings = network_settings(training.model)
+        device = choose_device(settings.device, settings.threads)
         trainer = NetworkTrainer(
             table, training, rasters, ground, outlines, sampled_stable, device, checkpoints, weights
         )
