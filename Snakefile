@@ -2,6 +2,7 @@
 
 
 include: "rules/study.smk"
+include: "rules/functions.smk"
 include: "rules/inputs.smk"
 include: "rules/factors.smk"
 include: "rules/units.smk"

@@ -15,16 +15,6 @@ WEIGHT_FIGURES = (
 TRAINED = [(unit, model) for model in MODELS for unit in settings.model_units(study, model)]
 
 
-def shown(path, caption, category, figure, **more):
-    """An output that `snakemake --report` includes."""
-    labels = {"figure": figure} | more.pop("labels", {})
-    return report(path, caption=f"captions/{caption}.rst", category=category, labels=labels, **more)
-
-
-def of_each(pairs, *files):
-    return [f"{RESULTS}/{unit}/{model}/{file}" for unit, model in pairs for file in files]
-
-
 rule draw_maps:
     """One model's index and classes, over the relief."""
     input:

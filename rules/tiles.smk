@@ -27,11 +27,6 @@ checkpoint digest_tiles:
         "../scripts/digest_tiles.py"
 
 
-def tiles_of(wildcards):
-    checkpoints.digest_tiles.get()
-    return expand(TILE, **wildcards, tile=plan.tiles())
-
-
 rule map_tile:
     """Score one tile. Any change to a factor trains the model anew, so the tile is not worth keeping."""
     input:
