@@ -22,8 +22,9 @@ from landslip.models.deep.networks import NETWORKS
 from landslip.models.deep.training import NetworkTrainer, network_folds
 from landslip.models.deep.windows import NetworkMap
 from landslip.models.outcome import Outcome
+from landslip.samples.ranks import auc
 from landslip.samples.table import Role, SampleTable
-from landslip.validation.measures import auc, confusion
+from landslip.validation.measures import confusion
 from landslip.workflow import settings
 
 HOME = Path(__file__).resolve().parents[1]

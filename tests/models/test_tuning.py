@@ -18,7 +18,6 @@ from landslip.models.estimator import SusceptibilityModel
 from landslip.models.registry import REGISTRY
 from landslip.models.search_space import Axis
 from landslip.models.swarm import minimise
-from landslip.models.tuning import weighted_auc
 from landslip.weighting.context import Weighting
 
 BRIEF = {"particles": 3, "iterations": 2}
@@ -66,12 +65,6 @@ print(np.random.random() == np.random.RandomState(1).random(), logging.root.hand
 """
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (run.stdout.strip(), run.stderr, list(tmp_path.iterdir())) == ("True [] 30", "", [])
-
-
-def test_auc_matches_scikit_learn_with_ties_and_weights():
-    random = np.random.default_rng(0)
-    y, score, weight = random.integers(0, 2, 300), random.integers(0, 9, 300), random.random(300)
-    assert weighted_auc(y, score, weight) == pytest.approx(roc_auc_score(y, score, sample_weight=weight))
 
 
 def test_tuning_rescues_a_poor_default():

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from landslip.validation.measures import CURVE_STEPS, auc, auc_test, confusion, curve, kendall_w, mid_ranks
+from landslip.samples.ranks import auc
+from landslip.validation.measures import CURVE_STEPS, auc_test, confusion, curve, kendall_w, mid_ranks
 
 
 def sample(seed, count=300):

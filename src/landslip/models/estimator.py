@@ -110,13 +110,16 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         self.encoding_ = Encoding.fit(self._steps(X, y, weight), scaled, X, weight)
         self.method_ = self._method()
 
-    def _for_inner_fold(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tuple[Encoding, Any]:
+    def _for_inner_fold(
+        self, X: np.ndarray, y: np.ndarray, weight: np.ndarray
+    ) -> tuple[Encoding, Any, np.ndarray]:
         """A census counts the inner test rows too, so an inner fold goes without."""
         inner = copy(self).set_params(weighting=self.weighting and self.weighting.without_census())
+        weight = self._rows(X, y, weight)[2]
         inner._prepare(X, y, weight)
         limits = REGISTRY[self.settings.method].trial_limits
         capped = {name: min(limit, getattr(inner.method_, name)) for name, limit in limits.items()}
-        return inner.encoding_, inner.method_.set_params(**capped)
+        return inner.encoding_, inner.method_.set_params(**capped), weight
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         X, y = np.asarray(X, np.float32), np.asarray(y)

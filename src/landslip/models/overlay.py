@@ -1,11 +1,11 @@
 """The weighted overlay: a model's factor importances times the ranks of the factors' classes."""
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from landslip.models.encoding import Classed, Encoded, Encoding
 from landslip.models.scorers.base import Scorer
 from landslip.models.scorers.total import Total
+from landslip.samples.ranks import auc
 
 SHUFFLES = 3
 
@@ -15,13 +15,13 @@ def importance_shares(
 ) -> np.ndarray:
     """Each column's share of the AUC that shuffling loses on the training rows; equal if none loses any."""
     random = np.random.default_rng(seed)
-    intact = roc_auc_score(y, scorer.score(X), sample_weight=weight)
+    intact = auc(scorer.score(X), y, weight)
     losses = np.zeros(len(sources))
     for number, source in enumerate(sources):
         shuffled = X.copy(order="F")
         for _ in range(SHUFFLES):
             shuffled[:, source] = random.permutation(X[:, source])
-            losses[number] += intact - roc_auc_score(y, scorer.score(shuffled), sample_weight=weight)
+            losses[number] += intact - auc(scorer.score(shuffled), y, weight)
     losses = np.maximum(losses, 0) if losses.max() > 0 else np.ones(len(sources))
     return losses / losses.sum()
 

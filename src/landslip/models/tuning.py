@@ -17,10 +17,11 @@ from landslip.errors import InputError
 from landslip.models.encoding import Encoding
 from landslip.models.search_space import Axis, latin_hypercube
 from landslip.models.swarm import minimise
+from landslip.samples.ranks import auc
 
 Folds = list[tuple[np.ndarray, np.ndarray]]
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
-Prepare = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Encoding, Any]]
+Prepare = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[Encoding, Any, np.ndarray]]
 
 MARGIN = 0.001
 """A candidate this far behind the leader in AUC, on the folds tried so far, is not tried on the rest."""
@@ -34,13 +35,6 @@ class Tuned(NamedTuple):
     """Columns parameter, start, best and chosen; the last row holds their inner AUCs."""
 
 
-def weighted_auc(y: np.ndarray, score: np.ndarray, weight: np.ndarray) -> float:
-    """scikit-learn's checks of its input would take as long as fitting a small model."""
-    _, rank = np.unique(score, return_inverse=True)
-    slid, stood = np.bincount(rank, weight * y), np.bincount(rank, weight * (1 - y))
-    return float(slid @ (np.cumsum(stood) - stood / 2) / (slid.sum() * stood.sum()))
-
-
 @dataclass(frozen=True)
 class InnerFold:
     """Encoded once, from its own training rows alone, and shared by all candidates."""
@@ -52,14 +46,15 @@ class InnerFold:
     @classmethod
     def of(cls, prepare: Prepare, rows: Rows, train: np.ndarray, test: np.ndarray) -> "InnerFold":
         X, y, weight = rows
-        encoding, method = prepare(X[train], y[train], weight[train])
-        return cls(method, *((encoding.transform(X[part]), y[part], weight[part]) for part in (train, test)))
+        encoding, method, scaled = prepare(X[train], y[train], weight[train])
+        known, held = encoding.transform(X[train]), encoding.transform(X[test])
+        return cls(method, (known, y[train], scaled), (held, y[test], weight[test]))
 
     def auc(self, params: dict[str, Any], threads: int = 1) -> float:
         spare = {"n_jobs": threads} if hasattr(self.method, "n_jobs") else {}
         method = copy(self.method).set_params(**params, **spare).fit(*self.train)
         X, y, weight = self.test
-        return weighted_auc(y, method.scorer_.score(X), weight)
+        return auc(method.scorer_.score(X), y, weight)
 
 
 @dataclass
@@ -117,7 +112,7 @@ def tune(
 ) -> Tuned:
     """Search the user's space, or else `built_in`, starting from the method's own parameters.
 
-    `rows` are X, y and weights. `prepare` gives the encoding and the untrained method for some of them.
+    `rows` are X, y and weights. `prepare` gives the encoding, untrained method and weights for some of them.
     `inner_folds` are (train, test) indices into the rows; by default they are random, which flatters rows
     that lie close together.
     """

@@ -15,3 +15,11 @@ def share_below(scores: np.ndarray, reference: np.ndarray, weight: np.ndarray) -
 def score_at(shares: np.ndarray, reference: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The score under which each share of the reference's weight lies."""
     return np.quantile(reference, np.clip(shares, 0, 1), weights=weight, method="inverted_cdf")
+
+
+def auc(scores: np.ndarray, label: np.ndarray, weight: np.ndarray) -> float:
+    """The chance that a landslide outscores stable ground; NaN without both."""
+    slid = label == 1
+    if slid.all() or not slid.any():
+        return np.nan
+    return float(np.average(share_below(scores[slid], scores[~slid], weight[~slid]), weights=weight[slid]))

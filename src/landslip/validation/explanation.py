@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike
 
 from landslip.factors.definition import Factor
 from landslip.models.predictor import Predictor
+from landslip.samples.ranks import auc
 from landslip.samples.table import Rows
-from landslip.validation.measures import auc
 
 SHUFFLED_ROWS = 4000
 """Each fold's held-out rows are shuffled again and again until about so many have been scored."""

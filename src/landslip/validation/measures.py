@@ -4,19 +4,11 @@ from math import erfc, sqrt
 
 import numpy as np
 
-from landslip.samples.ranks import share_below
+from landslip.samples.ranks import auc, share_below
 
 THRESHOLD = 0.5
 Z_95 = 1.959964
 CURVE_STEPS = np.linspace(0, 1, 201)
-
-
-def auc(scores: np.ndarray, label: np.ndarray, weight: np.ndarray) -> float:
-    """The chance that a landslide outscores stable ground; NaN without both."""
-    slid = label == 1
-    if slid.all() or not slid.any():
-        return np.nan
-    return float(np.average(share_below(scores[slid], scores[~slid], weight[~slid]), weights=weight[slid]))
 
 
 def auc_test(

@@ -12,10 +12,10 @@ from landslip.models.deep.windows import NetworkMap, read_values
 from landslip.models.outcome import Outcome, load_predictors
 from landslip.models.predictor import Predictor
 from landslip.models.scorers.base import logistic
+from landslip.samples.ranks import auc
 from landslip.samples.table import Role, Rows, SampleTable
 from landslip.tabular import write_csv
 from landslip.validation.explanation import falls_table, response_rows, response_steps
-from landslip.validation.measures import auc
 from landslip.validation.scoring import curve_table, metric_table
 
 SHUFFLED_CELLS, RESPONSE_CELLS = 800_000, 50_000

@@ -7,8 +7,9 @@ import pandas as pd
 
 from landslip.models.outcome import Outcome
 from landslip.samples.folds import Fold
+from landslip.samples.ranks import auc
 from landslip.samples.table import Role, Rows
-from landslip.validation.measures import auc, kendall_w, mid_ranks
+from landslip.validation.measures import kendall_w, mid_ranks
 from landslip.validation.resampling import BlockBootstrap, Resampled, holm
 
 RANKING_COLUMNS = [

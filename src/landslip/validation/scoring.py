@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from landslip.models.outcome import Outcome
+from landslip.samples.ranks import auc
 from landslip.samples.table import Role, Rows
-from landslip.validation.measures import CURVE_STEPS, auc, auc_test, confusion, curve
+from landslip.validation.measures import CURVE_STEPS, auc_test, confusion, curve
 
 SLOPING_DEG = 10
 """Ground under this slope is easy to get right, and `auc_sloping` leaves it out."""

@@ -14,7 +14,8 @@ from landslip.models.methods.base import Method, effective_size
 from landslip.models.methods.one_hot import column_levels
 from landslip.models.registry import build, member_settings
 from landslip.models.scorers.blend import Blend
-from landslip.models.tuning import Folds, weighted_auc
+from landslip.models.tuning import Folds
+from landslip.samples.ranks import auc
 
 if TYPE_CHECKING:
     from landslip.models.methods.base import Tables
@@ -102,7 +103,7 @@ class Ensemble(Method):
         scores, y, weight = scores[held], y[held], weight[held]
         if len(np.unique(y)) < 2:
             return
-        self.inner_aucs_ = np.array([weighted_auc(y, own, weight) for own in scores.T])
+        self.inner_aucs_ = np.array([auc(own, y, weight) for own in scores.T])
         # The shares of the least squared error that sum to 1 are proportional to this solution.
         errors = (scores - y[:, None]) * np.sqrt(weight / weight.sum())[:, None]
         best = nnls(np.vstack([errors, np.ones(len(self.shares_))]), np.append(np.zeros(len(y)), 1))[0]
