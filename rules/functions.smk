@@ -14,3 +14,10 @@ def shown(path, caption, category, figure, **more):
 
 def of_each(pairs, *files):
     return [f"{RESULTS}/{unit}/{model}/{file}" for unit, model in pairs for file in files]
+
+
+def weighting_of(wildcards):
+    """Only a model that works on factor classes depends on them."""
+    if settings.uses_classes(study, wildcards.model):
+        return rules.weigh_factors.output.context.format(unit=wildcards.unit)
+    return []

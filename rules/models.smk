@@ -8,11 +8,7 @@ rule train_fold:
     input:
         CHECKED,
         samples=SAMPLES,
-        context=lambda w: (
-            expand(rules.weigh_factors.output.context, unit=w.unit)[0]
-            if settings.uses_classes(study, w.model)
-            else []
-        ),
+        context=weighting_of,
     output:
         fitted=f"{WORK}/{{unit}}/{{model}}/{{fold}}.zip",
     log:
@@ -39,11 +35,7 @@ rule train_model:
     input:
         CHECKED,
         samples=SAMPLES,
-        context=lambda w: (
-            expand(rules.weigh_factors.output.context, unit=w.unit)[0]
-            if settings.uses_classes(study, w.model)
-            else []
-        ),
+        context=weighting_of,
         fitted=lambda w: expand(
             rules.train_fold.output.fitted, **w, fold=settings.separate_folds(study, w.model, plan.large)
         ),

@@ -10,7 +10,7 @@ PUBLISHED = [
     "classes.csv",
 ]
 # With no model of its own to validate, a study publishes its first saved one.
-CANDIDATES = [(UNITS[0], model) for model in MODELS] or MAPPED[:1]
+CANDIDATES = [(UNITS[0], model) for model in MODELS] or sorted(MAPPED)[:1]
 COMPARED = {
     "unit": [unit for unit, _ in settings.trained(study)],
     "model": [model for _, model in settings.trained(study)],

@@ -49,6 +49,11 @@ def test_the_split_holds_out_its_fraction(fraction):
     assert (split.test[:400].mean(), split.test[400:].mean()) == pytest.approx((fraction, fraction), abs=0.04)
 
 
+def test_blocks_too_small_for_the_clusters_are_said_to_flatter():
+    table = scattered(600, 1, 900)
+    assert table.notes == [] and "may flatter" in with_blocks(table, 1e8, 100, 0).notes[0]
+
+
 def test_blocks_grow_with_the_clusters():
     sizes = [choose_block_size(scattered(600, 1, spread).rows, 1e8, 0) for spread in (None, 900)]
     assert sizes[0][0] == 1000 and sizes[0][1] < 300

@@ -84,3 +84,17 @@ def test_picking_the_best_of_useless_models_is_allowed_for():
 
 def test_holm():
     assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+
+
+@pytest.mark.parametrize(("slides", "blocks"), [(12, 36), (200, 6)])
+def test_few_landslides_or_blocks_do_not_flatter_the_interval(slides, blocks):
+    """A shift of 1.81 standard deviations is an AUC of 0.9."""
+    generator, label = np.random.default_rng(0), (np.arange(slides + 600) < slides).astype(int)
+    rows = Rows.of(
+        Role.SAMPLE, label[:, None], np.arange(len(label)), label=label, block=np.arange(len(label)) % blocks
+    )
+    folds, bootstrap, lows = k_folds(rows, "spatial_kfold", 3, 0), BlockBootstrap(rows, 0), []
+    for _ in range(100):
+        scores = 1.812 * label + generator.normal(size=len(label))
+        lows.append(bootstrap.estimate([(fold, scores) for fold in folds])[1])
+    assert np.mean(np.array(lows) > 0.9) <= 0.04 and np.median(lows) > 0.65

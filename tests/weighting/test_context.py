@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from landslip.config.weighting import WeightingSettings
 from landslip.errors import InputError
 from landslip.factors.definition import Factor
-from landslip.weighting.context import Weighting
+from landslip.weighting.context import Weighting, check_names
 
 FACTORS = [
     Factor("slope"),
@@ -86,7 +86,6 @@ def test_a_weighting_survives_json():
 @pytest.mark.parametrize(
     ("factors", "message"),
     [
-        ({"slop": [1]}, "Did you mean 'slope'"),
         ({"slope": {"ranks": [1, 2]}}, "2 ranks for 5 classes"),
         ({"geology": {"ranks": {"slat": 1}}}, "Did you mean 'slate'"),
         ({"geology": {"ranks": {"slate": 1}}}, "no rank for marl"),
@@ -118,3 +117,8 @@ def test_importing_needs_no_heavy_library():
         "import sys, landslip.weighting.context; print({'pandas', 'sklearn', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_misspelt_factor_is_caught_by_the_check():
+    with pytest.raises(InputError, match="Did you mean 'slope'"):
+        check_names(WeightingSettings(factors={"slop": [10]}), ["slope", "twi"])

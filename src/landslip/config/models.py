@@ -45,7 +45,7 @@ class ModelSettings(Settings):
     """Search for the parameters inside each training fold. `pso` is a default particle swarm."""
     test_fraction: float | None = Field(default=None, gt=0, lt=1)
     """The share held out by this model's split, if not the study's."""
-    folds: int | None = Field(default=None, ge=0)
+    folds: int | None = Field(default=None, ge=0, le=50)
     """This model's number of folds, if not the study's. With 0 it is scored on the split alone."""
 
     @classmethod

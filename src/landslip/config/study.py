@@ -113,7 +113,8 @@ class Study(Settings):
     validation: ValidationSettings = ValidationSettings()
     """How models are tested."""
     models: dict[Name, ModelSettings] = {}
-    """The models by name, or a list of methods. Default: see the methods page; none without an inventory."""
+    """The models by name, or a list of methods. Default, given landslides: `frequency_ratio`,
+    `weights_of_evidence`, `logistic_regression`, `random_forest` and `ensemble`."""
     saved_models: dict[Name, Path] = {}
     """The `model.landslip` files of other studies, by name, to be applied here. They need no inventory."""
     mapping: MappingSettings = MappingSettings()
@@ -172,9 +173,9 @@ class Study(Settings):
                 "zones",
                 "own_units",
             )
-            if clash := [key for key in needs_grid if getattr(self, key)] + ["units"] * (
-                self.units != ["grid"]
-            ):
+            clash = [key for key in needs_grid if getattr(self, key)] + ["units"] * (self.units != ["grid"])
+            clash += ["validation.inventory"] * bool(self.validation.inventory)
+            if clash := clash + ["mapping.hold_constant"] * bool(self.mapping.hold_constant):
                 raise ValueError(f"`table` holds its own samples and makes no map. Remove `{clash[0]}`.")
         elif not self.dem:
             raise ValueError("`dem` is missing. A study needs `dem` and `inventory`, or else `table`.")
@@ -194,7 +195,7 @@ class Study(Settings):
             folded = [name.casefold() for name in names]
             if twice := [name for i, name in enumerate(names) if name.casefold() in folded[:i]]:
                 raise ValueError(f"{kind}: the name '{twice[0]}' is taken. Choose another.")
-        for name in [] if self.table else self.mapping.hold_constant:
+        for name in self.mapping.hold_constant:
             if name not in self.factor_names:
                 raise ValueError(
                     f"mapping.hold_constant: the study has no factor '{name}'. {suggest(name, self.factor_names)}"

@@ -6,7 +6,6 @@ import numpy as np
 
 from landslip.config.models import ModelSettings
 from landslip.config.stages import ValidationSettings
-from landslip.errors import InputError
 from landslip.models.estimator import SusceptibilityModel
 from landslip.models.predictor import Predictor
 from landslip.models.scorers.held import Held
@@ -41,13 +40,6 @@ class Trainer:
         rows, weighting = self.rows(fold), self.weighting
         if weighting and (fold or not len(rows)):
             weighting = weighting.without_census()  # The census counts held-out landslides too.
-        if weighting and not len(rows):
-            judged = weighting.priorities.weights if weighting.priorities else ()
-            if unranked := [name for name in judged if name not in weighting.ranks]:
-                raise InputError(
-                    f"weighting.factors.{unranked[0]}.ranks is missing. With no inventory, "
-                    "AHP needs your ranks for each factor."
-                )
         model = SusceptibilityModel(
             self.settings, self.table.factors, weighting, self.max_vif, self.seed, threads
         )

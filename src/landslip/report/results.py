@@ -53,7 +53,7 @@ class Results:
     @cached_property
     def verdict(self) -> dict[str, Any]:
         """With no model of its own, a study recommends its first saved one."""
-        mapped = sorted(self.having("classes.csv"), key=lambda pair: pair[1])
+        mapped = sorted(self.having("classes.csv"))
         unit, model = mapped[0] if mapped else (self.units[0], None)
         unjudged: dict[str, Any] = {"unit": unit, "model": model, "scheme": None, "concerns": []}
         return self.notes("validation/verdict.json") or unjudged

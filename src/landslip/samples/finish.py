@@ -27,16 +27,21 @@ def stable_wanted(landslides: int, settings: SamplingSettings) -> int:
 
 def with_blocks(table: SampleTable, area_m2: float, given: float | None, seed: int) -> SampleTable:
     """Put each group in the block of its first row, choosing the block size unless it is given."""
-    rows, size = table.rows, given
-    facts: dict[str, float] = {}
+    rows = table.rows
     if not rows.label.any():
         return table
-    if size is None:
-        size, facts["clustering_range_m"] = choose_block_size(table.having(Role.SAMPLE), area_m2, seed)
+    chosen, reach = choose_block_size(table.having(Role.SAMPLE), area_m2, seed)
+    size, notes = given or chosen, table.notes
+    if size < reach / 2:
+        notes = [
+            *notes,
+            f"The spatial blocks of {size:,g} m are small beside the {reach:,.0f} m over which landslides cluster, "
+            "so held-out ground lies near training ground, and the spatial score may flatter.",
+        ]
     _, first, owner = np.unique(rows.group, return_index=True, return_inverse=True)
     block = block_numbers(rows.x[first], rows.y[first], size, seed)[owner]
-    facts["blocks"] = len(np.unique(block[rows.role == Role.SAMPLE]))
-    return replace(table, rows=replace(rows, block=block), block_size=size, facts=table.facts | facts)
+    facts = table.facts | {"blocks": len(np.unique(block[rows.role == Role.SAMPLE]))}
+    return replace(table, rows=replace(rows, block=block), block_size=size, facts=facts, notes=notes)
 
 
 def _readable(table: SampleTable, samples: Rows) -> pd.DataFrame:
@@ -66,9 +71,7 @@ def finish(table: SampleTable, title: str, samples: Path, listing: Path) -> None
         table,
         factors=[table.factors[column] for column in kept],
         rows=replace(table.rows, values=table.rows.values[:, kept]),
-        facts=table.facts
-        | counts
-        | {"constant_factors": [f.name for i, f in enumerate(table.factors) if i not in kept]},
+        facts=table.facts | counts,
         notes=table.notes + notes,
     )
     blocks = (

@@ -149,7 +149,7 @@ def sample_units(
                 f"{MIN_SURVEYED:.0%} surveyed, and count only for cells."
             )
     facts = {key: by_cell.facts[key] for key in ("cell_size_m", "dem_cell_size_m")}
-    facts |= {"units": len(shapes), "surveyed_units": len(ids)}
+    facts |= {"units": len(shapes)}
     facts |= {"surveyed_km2": size[ids].sum() / 1e6, "landslides": int(slides[ids].sum())}
     table = SampleTable(by_cell.factors, Rows.join(parts), float(ratio), None, facts, notes)
     finish(with_blocks(table, size[ids].sum(), by_cell.block_size, seed), "slope units", samples, listing)

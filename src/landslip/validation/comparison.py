@@ -165,6 +165,11 @@ def compare_models(
         concerns.append(
             "No model uses the study's own folds, so the recommendation rests on scores that are not paired."
         )
+    if unit == "slope_units":
+        concerns.append(
+            "Large slope units hold landslides merely by being large, which flatters this score. "
+            f"Against area, on the same footing as a map of cells, it is {found['area_auc']:.2f}."
+        )
     years = table.rows.year[table.rows.role == Role.LANDSLIDE]
     own_percents = percents[(percents["unit"] == unit) & (percents["model"] == found["model"])].set_index(
         "factor"

@@ -11,13 +11,18 @@ Z_95 = 1.959964
 CURVE_STEPS = np.linspace(0, 1, 201)
 
 
+def logit_interval(area: float, error: float) -> tuple[float, float]:
+    """A 95% interval that stays within 0 and 1."""
+    low, high = 1 / (1 + (1 - area) / area * np.exp(np.array([1, -1]) * Z_95 * error / (area * (1 - area))))
+    return float(low), float(high)
+
+
 def auc_test(
     scores: np.ndarray, label: np.ndarray, weight: np.ndarray, group: np.ndarray
 ) -> dict[str, float]:
     """AUC with its standard error (DeLong et al. 1988, over whole landslides), and its p-value against 0.5.
 
-    These take the samples to be independent, as the papers do. The interval is built on the logit, so it
-    stays within 0 and 1.
+    These take the samples to be independent, as the papers do.
     """
     area, variance, sizes = auc(scores, label, weight), 0.0, []
     for side in (label == 1, label == 0):
@@ -27,11 +32,7 @@ def auc_test(
         variance += (by_group**2).sum() * len(by_group) / (len(by_group) - 1 or np.nan)
         sizes.append(len(by_group))
     error, under_chance = sqrt(variance), sqrt((sum(sizes) + 1) / (12 * sizes[0] * sizes[1]))
-    low = high = np.nan
-    if 1e-9 < area < 1 - 1e-9:
-        low, high = 1 / (
-            1 + (1 - area) / area * np.exp(np.array([1, -1]) * Z_95 * error / (area * (1 - area)))
-        )
+    low, high = logit_interval(area, error) if 1e-9 < area < 1 - 1e-9 else (np.nan, np.nan)
     return {
         "auc": area,
         "auc_se": error,

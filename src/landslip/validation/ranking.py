@@ -59,8 +59,7 @@ def rank_models(
     )
 
     def entry(name: str, kind: str, folds: Scored, is_shared: bool) -> tuple[object, ...]:
-        scores = [bootstrap.mean_auc(folds) for bootstrap in (by_sample, by_area) if bootstrap]
-        figures = [figure for score in scores for figure in (score.value, *score.interval())]
+        figures = [figure for each in (by_sample, by_area) if each for figure in each.estimate(folds)]
         return name, kind, folds[0][0].scheme, is_shared, *figures, *[np.nan] * (6 - len(figures))
 
     eligible = [name for name, outcome in judged.items() if {outcome.headline, "split"} <= set(shared[name])]

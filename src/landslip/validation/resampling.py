@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from landslip.samples.folds import Fold
 from landslip.samples.ranks import share_below
 from landslip.samples.table import Role, Rows
+from landslip.validation.measures import Z_95, logit_interval
 
 RESAMPLES = 2000
 MOST_BLOCKS = 400
@@ -64,7 +66,33 @@ class BlockBootstrap:
     def mean_auc(self, folds: list[tuple[Fold, np.ndarray]]) -> Resampled:
         # A fold that a resample leaves without landslides, or without stable ground, sits that one out.
         means = pd.DataFrame([self._fold(scores, fold.test) for fold, scores in folds]).mean().to_numpy()
-        return Resampled(float(means[0]), means[1:])
+        return Resampled(float(means[0]), means[0] + (means[1:] - means[0]) * self._widening(folds))
+
+    def _widening(self, folds: list[tuple[Fold, np.ndarray]]) -> float:
+        """Resamples of a few blocks vary too little, by about Student's t over the normal (Hesterberg 2015)."""
+        count = max(len(np.unique(self._block[self._held_out(folds, 1)])), 2)
+        return float(stdtrit(count - 1, 0.975) / Z_95 * np.sqrt(count / (count - 1)))
+
+    def _held_out(self, folds: list[tuple[Fold, np.ndarray]], label: int) -> np.ndarray:
+        return np.any([fold.test for fold, _ in folds], axis=0) & self._among & (self._rows.label == label)
+
+    def estimate(self, folds: list[tuple[Fold, np.ndarray]]) -> tuple[float, float, float]:
+        """The mean AUC and its 95% interval.
+
+        Resampling cannot imagine the low scores that a dozen landslides happened not to have, so the interval
+        is never narrower than that of Hanley and McNeil (1982) for so many independent samples.
+        """
+        score = self.mean_auc(folds)
+        slides, stable = (len(np.unique(self._rows.group[self._held_out(folds, label)])) for label in (1, 0))
+        area = float(np.clip(score.value, 0.5 / (slides + 1), 1 - 0.5 / (slides + 1)))
+        excess = (slides - 1) * (area / (2 - area) - area**2) + (stable - 1) * (
+            2 * area**2 / (1 + area) - area**2
+        )
+        ends = [
+            *score.interval(),
+            *logit_interval(area, np.sqrt((area * (1 - area) + excess) / (slides * stable))),
+        ]
+        return score.value, max(min(ends), 0), min(max(ends), 1)
 
 
 def selection_optimism(candidates: list[Resampled]) -> float:

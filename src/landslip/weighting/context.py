@@ -44,7 +44,6 @@ class Weighting:
         stable_per_landslide: float,
     ) -> Self:
         """Class all of a study's factors from a label-free sample of its area, (rows, factors)."""
-        check_names(settings, [factor.name for factor in factors])
         classes, ranks = [], {}
         for factor, values in zip(factors, area_values.T, strict=True):
             classing = settings.factors.get(factor.name) or FactorClassing()

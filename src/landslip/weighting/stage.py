@@ -51,10 +51,6 @@ def weigh_factors(
     table = SampleTable.load(samples)
     drawn, area = table.having(Role.SAMPLE), table.having(Role.AREA)
     area = area if len(area) else drawn
-    if dropped := set(settings.factors) & set(table.facts.get("constant_factors", ())):
-        settings = settings.model_copy(
-            update={"factors": {k: v for k, v in settings.factors.items() if k not in dropped}}
-        )
     weighting = Weighting.choose(
         table.factors, area.values, area.weight, settings, table.stable_per_landslide
     )
