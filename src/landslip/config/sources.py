@@ -1,7 +1,7 @@
 """Settings that point at the user's files."""
 
 from datetime import date
-from glob import glob, has_magic
+from glob import escape, glob, has_magic
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import unquote, urlsplit
@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_v
 from landslip.config.base import Settings
 
 DOWNLOADS = Path("results/downloads")
-SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".aux.xml", ".ovr", ".tfw", ".hdr", ".sgrd")
+SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".aux.xml", ".ovr", ".tfw", ".hdr", ".mgrd")
 
 Index = Literal["ndvi", "ndwi", "mndwi", "ndbi"]
 Rainfall = Literal["rainfall", "fournier", "erosivity"]
@@ -52,6 +52,14 @@ def is_url(path: str) -> bool:
     return path.lower().startswith(("http://", "https://"))
 
 
+def _expanded(path: Path) -> list[str]:
+    """What a glob matches. Brackets in the name of a folder or file that exists are no pattern."""
+    if not has_magic(str(path)):
+        return []
+    real = next(part for part in (path, *path.parents) if part.exists() or part == part.parent)
+    return sorted(glob(str(Path(escape(str(real))) / path.relative_to(real)), recursive=True))  # noqa: PTH207
+
+
 class Source(Settings):
     """A file. A bare path is short for `{path: ...}`."""
 
@@ -76,7 +84,7 @@ class Source(Settings):
     decimal: Literal[".", ","] | None = None
     """A table's decimal mark, needed only where its numbers could be read both ways."""
     encoding: str | None = None
-    """The encoding of a CSV that is neither Unicode nor Western European, such as `cp1251`."""
+    """The encoding of a CSV or shapefile that is neither Unicode nor Western European, such as `cp1251`."""
 
     @classmethod
     def long_form(cls, entry: Any) -> Any:
@@ -114,10 +122,10 @@ class Source(Settings):
         found = list(self.downloads())
         for written in self.path:
             if not is_url(written):
-                path = str(Path(written).expanduser())
-                is_glob = has_magic(path) and not Path(path).exists()
-                found += (is_glob and sorted(glob(path, recursive=True))) or [path]  # noqa: PTH207
-        return [Path(path) for path in found]
+                found += _expanded(Path(written).expanduser()) or [str(Path(written).expanduser())]
+        files = [Path(path) for path in found]
+        # People name a SAGA grid by its header, and GDAL by its data.
+        return list(dict.fromkeys(f.with_suffix(".sdat") if f.suffix == ".sgrd" else f for f in files))
 
 
 class Dem(Source):

@@ -122,9 +122,10 @@ def _fill(opened: OpenLayer, fill: str) -> OpenLayer:
     if opened.factor.kind == "categorical":
         categories = opened.factor.categories
         value: float = next(
-            (code for code, name in categories.items() if name == fill), max(categories, default=0) + 1
+            (code for code, name in categories.items() if name.casefold() == fill.casefold()),
+            max(categories, default=0) + 1,
         )
-        opened = replace(opened, factor=replace(opened.factor, categories=categories | {int(value): fill}))
+        opened = replace(opened, factor=replace(opened.factor, categories={int(value): fill} | categories))
     else:
         try:
             value = float(fill)

@@ -171,8 +171,13 @@ def _polygons(factor: Factor, polygons: np.ndarray, values: np.ndarray, grid: Gr
 def _categorical(name: str, shapes: gpd.GeoDataFrame, layer: Layer, grid: Grid) -> OpenLayer:
     written = shapes[_field(shapes, layer)].map(cells.text)
     names = written.map(lambda value: layer.names.get(int(value), value) if value.isdecimal() else value)
+    names = names.mask(written == cells.text(layer.nodata), "")
+    geometries = shapes.geometry.to_numpy()
+    drawn = (shapely.get_dimensions(geometries) == 2) & shapes.intersects(
+        shapely.box(*grid.bounds)
+    ).to_numpy()
     here = sorted(
-        set(names[shapes.intersects(shapely.box(*grid.bounds))]) - {""},
+        set(names[drawn]) - {""},
         key=lambda text: (len(text) * text.isdecimal(), text),
     )
     if len(here) > MAX_CATEGORIES:
@@ -180,7 +185,7 @@ def _categorical(name: str, shapes: gpd.GeoDataFrame, layer: Layer, grid: Grid) 
     categories = dict(enumerate(here, 1))
     codes = names.map({text: code for code, text in categories.items()}).to_numpy(float)
     opened = _polygons(
-        Factor(name, "categorical", categories=categories), shapes.geometry.to_numpy(), codes, grid
+        Factor(name, "categorical", categories=categories), geometries[drawn], codes[drawn], grid
     )
     elsewhere = dict(enumerate(sorted(set(names) - set(here)), len(here) + 1))
     return OpenLayer(opened.factor, opened.values, opened.glance, categories | elsewhere)
@@ -205,9 +210,9 @@ def open_vector_layer(name: str, layer: Layer, kind: str, grid: Grid) -> OpenLay
     dimension = shapely.get_dimensions(geometries).max()
     if dimension == 1 or (dimension == 0 and kind == "categorical"):
         raise InputError(f"it has no polygons, so it cannot be {kind}. Set <key>.kind to distance.")
-    shapes = shapes[shapely.get_dimensions(geometries) == dimension]
     if kind == "categorical":
         return _categorical(name, shapes, layer, grid)
+    shapes = shapes[shapely.get_dimensions(geometries) == dimension]
     values = (
         _rainfall(shapes, layer, kind)
         if kind in RAINFALL_KINDS

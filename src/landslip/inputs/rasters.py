@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 import rasterio.shutil
+from affine import Affine
 from rasterio.crs import CRS
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
@@ -61,6 +62,24 @@ def is_raster(source: Source) -> bool:
 
 def _footprint(part: Grid, crs: CRS) -> tuple[float, float, float, float]:
     return part.bounds if part.crs == crs else transform_bounds(part.crs, crs, *part.bounds)
+
+
+def _unwrapped(tiles: dict[Path, Grid]) -> dict[Path, Grid]:
+    """Tiles in degrees that run past 180°, or lie on both sides of it, with their longitudes counted from there."""
+    edges = np.array([tile.bounds[::2] for tile in tiles.values()])
+    centres = edges.mean(axis=1)
+    beyond = (np.abs(edges).max(axis=1) > 180) & (np.abs(centres) > 90)
+    both_sides = centres.min() < 0 < centres.max() and np.abs(centres).min() > 90
+    if not (beyond.any() or both_sides):
+        return tiles
+    return {
+        path: Grid(
+            CRS.from_dict(tile.crs.to_dict(), pm=180),
+            Affine.translation(-180 if centre > 0 else 180, 0) @ tile.transform,
+            *tile.shape,
+        )
+        for (path, tile), centre in zip(tiles.items(), centres, strict=True)
+    }
 
 
 def _aligned(source: Grid, target: Grid) -> bool:
@@ -136,6 +155,8 @@ class Raster:
                 flat = self.crs.sub_crs_list[0] if self.crs.is_compound else self.crs
                 crs = file.crs if flat is self.crs and not source.crs else CRS.from_user_input(flat)
                 self.tiles[path] = Grid(crs, file.transform, file.height, file.width)
+        if self.crs.is_geographic:
+            self.tiles = _unwrapped(self.tiles)
         self.grid = self._mosaic()
         self.cell_size = ground_cell_size(self.grid)
 
@@ -181,8 +202,6 @@ class Raster:
 
     def _read_block(self, target: Grid, coarsening: float) -> np.ndarray:
         footprint = _footprint(target, self.grid.crs)
-        if self.crs.is_geographic and footprint[2] < self.grid.bounds[0]:  # Longitudes from 0 to 360.
-            footprint = (footprint[0] + 360, footprint[1], footprint[2] + 360, footprint[3])
         nothing = np.full(target.shape, np.nan, np.float32)
         if not np.isfinite(footprint).all():
             return nothing
@@ -217,8 +236,6 @@ class Raster:
         for path, tile in self.tiles.items():
             self._read_tile(path, Window(tile.width - 1, tile.height - 1, 1, 1))
             footprint = _footprint(target, tile.crs)
-            if self.crs.is_geographic and footprint[2] < tile.bounds[0]:
-                return self.read(target)
             window = (
                 tile.covering(footprint, margin=1) if np.isfinite(footprint).all() else Window(0, 0, 0, 0)
             )

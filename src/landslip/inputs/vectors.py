@@ -1,6 +1,7 @@
 """Features from any vector file, table of coordinates or 0/1 raster."""
 
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -11,6 +12,7 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError, FeatureError
 from rasterio import features
+from rasterio.warp import transform_bounds
 
 from landslip.config.base import suggest
 from landslip.config.sources import Source
@@ -21,17 +23,29 @@ from landslip.inputs.grid import Grid
 from landslip.inputs.rasters import Raster, is_raster, require
 from landslip.inputs.tables import TABLES, coordinate_columns, read_table, select
 
+WKT_COLUMNS = {"wkt", "wktgeom", "geometry", "geom", "thegeom"}
+REACH_DEGREES = 20
+"""How far from the grid its projection is trusted with features that come in degrees."""
 
-def _table_points(path: Path, source: Source) -> gpd.GeoDataFrame:
+
+def _table_features(path: Path, source: Source) -> gpd.GeoDataFrame:
     table = read_table(path, source)
-    if not (found := coordinate_columns(table, source)):
+    crs = None
+    if found := coordinate_columns(table, source):
+        x, y = (cells.numbers(table, name, source.decimal) for name in found[:2])
+        # Spreadsheets turn missing coordinates into zeros.
+        geometries = np.where(np.isnan(x + y) | ((x == 0) & (y == 0)), None, shapely.points(x, y))
+        crs = found[2]
+    elif written := [name for name in table.columns if cells.plain(name) in WKT_COLUMNS]:
+        texts = table.pop(written[0]).map(cells.text)
+        geometries = shapely.force_2d(shapely.from_wkt(texts.to_numpy(object), on_invalid="ignore"))
+        if len(broken := texts.index[shapely.is_missing(geometries) & (texts != "")]):
+            raise InputError(f"column '{written[0]}', row {broken[0]}, is not a WKT geometry. Correct it.")
+    else:
         raise InputError(
             f"its coordinates were not found. Set <key>.x and <key>.y to two of: {', '.join(table.columns)}."
         )
-    x, y = (cells.numbers(table, name, source.decimal) for name in found[:2])
-    # Spreadsheets turn missing coordinates into zeros.
-    points = np.where(np.isnan(x + y) | ((x == 0) & (y == 0)), None, shapely.points(x, y))
-    shapes = gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=points, crs=found[2])
+    shapes = gpd.GeoDataFrame(table.drop(columns="geometry", errors="ignore"), geometry=geometries, crs=crs)
     shapes.attrs = table.attrs
     return shapes
 
@@ -51,6 +65,18 @@ def _patches(source: Source) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(
         geometry=[shapely.geometry.shape(outline) for outline, _ in outlines], crs=raster.grid.crs
     )
+
+
+def _read_layer(address: str, layer: str, encoding: str | None) -> gpd.GeoDataFrame:
+    try:
+        shapes = pyogrio.read_dataframe(address, layer, encoding, force_2d=True, on_invalid="fix")
+    except UnicodeDecodeError:
+        raise InputError("its text is in another encoding. Set <key>.encoding, such as cp1252.") from None
+    for name in shapes.select_dtypes(["object", "string"]):
+        # A shapefile without its .cpg is read as Latin-1, but text that is also valid UTF-8 is that.
+        with suppress(UnicodeError, AttributeError):
+            shapes[name] = shapes[name].map(lambda text: text.encode("latin-1").decode(), na_action="ignore")
+    return shapes
 
 
 def _vector_file(path: Path, source: Source) -> gpd.GeoDataFrame:
@@ -81,9 +107,7 @@ def _vector_file(path: Path, source: Source) -> gpd.GeoDataFrame:
         action="ignore"
     ):  # GDAL remarks on rings and measures that are mended below.
         chosen = [source.layer] if source.layer else layers
-        parts = [
-            pyogrio.read_dataframe(address, layer=name, force_2d=True, on_invalid="fix") for name in chosen
-        ]
+        parts = [_read_layer(address, name, source.encoding) for name in chosen]
     shapes = pd.concat(parts, ignore_index=True)
     shapes.index += 1
     return shapes
@@ -103,11 +127,32 @@ def _mend(geometries: np.ndarray) -> np.ndarray:
     return geometries
 
 
+def _reprojected(shapes: gpd.GeoSeries, grid: Grid) -> gpd.GeoSeries:
+    geometries = _mend(shapes.to_numpy())  # Segmentizing would keep only one loop of a twisted ring.
+    if shapes.crs.is_geographic:
+        # Far from its centre a projection tears shapes, and flings them to infinity or over the mapped area.
+        west, south, east, north = transform_bounds(grid.crs, shapes.crs, *grid.bounds)
+        turns, reach = np.array([-360, 0, 360]), REACH_DEGREES
+        east += 360 * (east < west)
+        near = shapely.union_all(
+            shapely.box(west - reach + turns, south - reach, east + reach + turns, north + reach)
+        )
+        shapely.prepare(near)
+        extended, reached = shapely.get_dimensions(geometries) > 0, shapely.intersects(near, geometries)
+        cut = extended & reached & ~shapely.contains(near, geometries)
+        geometries[cut] = _mend(shapely.intersection(geometries[cut], near))
+        far = extended & ~reached & (shapely.length(geometries) > 1)
+        geometries[far] = shapely.point_on_surface(geometries[far])
+    # Long straight edges bend when they are reprojected.
+    geometries = shapely.segmentize(geometries, 0.01 if shapes.crs.is_geographic else 1000)
+    return gpd.GeoSeries(geometries, shapes.index, crs=shapes.crs).to_crs(grid.crs)
+
+
 def _read_file(path: Path, source: Source, grid: Grid | None) -> gpd.GeoDataFrame:
     if is_raster(source):
         shapes = _patches(source)
     elif path.suffix.lower() in TABLES:
-        shapes = _table_points(require(path), source)
+        shapes = _table_features(require(path), source)
     else:
         try:
             shapes = _vector_file(require(path), source)
@@ -129,8 +174,7 @@ def _read_file(path: Path, source: Source, grid: Grid | None) -> gpd.GeoDataFram
     extent = shapely.box(*grid.bounds)
     moved = shapes.geometry
     if not shapes.crs.equals(grid.crs, ignore_axis_order=True):
-        # Long straight edges bend when they are reprojected.
-        moved = moved.segmentize(0.01 if shapes.crs.is_geographic else 1000).to_crs(grid.crs)
+        moved = _reprojected(moved, grid)
     if not shapely.intersects(shapely.envelope(moved.to_numpy()), extent).any():
         swapped = shapes.geometry.transform(lambda xy: xy[:, ::-1]).to_crs(grid.crs)
         if shapely.intersects(shapely.envelope(swapped.to_numpy()), extent).any():

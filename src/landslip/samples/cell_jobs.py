@@ -28,25 +28,29 @@ AREA_ROWS = 20_000
 
 def _survey_ground(
     rasters: list[Path],
+    terrain: list[Path],
     surveyed: shapely.Geometry,
     slid: np.ndarray,
     ground: Path,
     area: Lottery,
     stable: Lottery,
     threads: int,
-) -> int:
-    """Write what each cell can stand for, enter it in the draws, and count the cells that can be mapped."""
-    grid, stack = Grid.of(rasters[0]), Stack(rasters)
+) -> tuple[int, int]:
+    """Write what each cell can stand for and enter it in the draws. Count the cells to be mapped, and those of sea."""
+    grid, stack, height_and_slope = Grid.of(rasters[0]), Stack(rasters), Stack(terrain)
     within, touched = Burner(np.array([surveyed])), Burner(slid, all_touched=True)
 
-    def judge(block: Window) -> np.ndarray:
+    def judge(block: Window) -> tuple[np.ndarray, int]:
         part, complete = grid.part(block), ~np.isnan(stack.read(block)).any(axis=0)
         kind = np.where(touched(part), Ground.UNSTABLE, Ground.STABLE)
-        return (complete * np.where(within(part), kind, Ground.UNSURVEYED)).astype(np.uint8)
+        # Sea, or a DEM's untagged collar, is so easily told from landslides that it would flatter every score.
+        searched, level = within(part) > 0, (height_and_slope.read(block) == 0).all(axis=0)
+        kind = complete * np.where(searched & ~level, kind, Ground.UNSURVEYED)
+        return kind.astype(np.uint8), int(np.count_nonzero(complete & searched & level))
 
-    mapped = 0
+    mapped = sea = 0
     with geotiff.create(ground, grid, "uint8") as raster:
-        for block, kind in geotiff.in_parallel(
+        for block, (kind, level) in geotiff.in_parallel(
             judge, grid.blocks(BLOCK, 2 * BLOCK), threads, "Drawing samples"
         ):
             raster.write(kind, 1, window=block)
@@ -55,7 +59,8 @@ def _survey_ground(
             area.enter(cells[kind >= Ground.UNSTABLE])
             stable.enter(cells[kind == Ground.STABLE])
             mapped += int(np.count_nonzero(kind))
-    return mapped
+            sea += level
+    return mapped, sea
 
 
 def _locate(
@@ -139,9 +144,16 @@ def sample_cells(
     if sampling.min_distance:
         slid = shapely.buffer(slid, sampling.min_distance / np.cos(np.pi / 32), quad_segs=8)
     area, stable = Lottery(AREA_ROWS, seed, 0), Lottery(stable_wanted(len(records), sampling), seed, 1)
-    mapped = _survey_ground(rasters, surveyed.area, slid, ground, area, stable, threads)
+    mapped, sea = _survey_ground(
+        rasters, [elevation, slope], surveyed.area, slid, ground, area, stable, threads
+    )
     sampled, anchors = _locate(records, sampling, elevation, ground)
     count, cell_area = len(anchors["place"]), grid.cell_size**2
+    if sea:
+        notes.append(
+            f"{sea * cell_area / 1e6:,.2f} km² of the surveyed area is level at exactly 0 m. It is taken for sea, and "
+            "gives no samples. Set dem.nodata to 0 to leave it off the map too."
+        )
     if inventory:
         require_enough(records)
         log.info("Landslides: %s.", tally(records))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pyproj
+import shapely
 
 from landslip.config.sources import Layer
 from landslip.config.study import Study
@@ -13,7 +14,7 @@ from landslip.factors.definition import Factor
 from landslip.factors.layers import GLANCE_CELLS, open_layer
 from landslip.inputs.dem import Terrain, open_terrain
 from landslip.inputs.grid import Grid
-from landslip.inputs.inventory import drop, read_landslides, require_enough, survey, tally
+from landslip.inputs.inventory import MIN_LANDSLIDES, drop, read_landslides, require_enough, survey, tally
 from landslip.inputs.rasters import require
 from landslip.inputs.vectors import Burner, read_features
 from landslip.progress import log
@@ -48,6 +49,10 @@ def _describe_grid(terrain: Terrain, heights: np.ndarray, findings: Findings) ->
     )
     converted = " (converted to metres)" * (terrain.metres_per_unit != 1)
     findings.found["Elevation"] = f"about {np.nanmin(heights):,.0f} to {np.nanmax(heights):,.0f} m{converted}"
+    if (sea := (heights[~np.isnan(heights)] == 0).mean()) > 0.01:
+        findings.found["Elevation"] += (
+            f"; {sea:.0%} is at exactly 0 m (if that is sea or a collar, set dem.nodata to 0)"
+        )
 
 
 def _check_layer(
@@ -85,6 +90,13 @@ def _check_inventory(
         )
     require_enough(records)
     findings.found["Landslides"] = tally(records)
+    if distance := study.sampling.min_distance:
+        near = shapely.buffer(records.geometry.dropna().to_numpy(), distance, quad_segs=2)
+        if shapely.area(near).sum() >= surveyed.area.area and shapely.union_all(near).covers(surveyed.area):
+            raise InputError(
+                f"sampling.min_distance: no surveyed ground is {distance:,g} m from every landslide. "
+                "Lower it, or widen surveyed_area."
+            )
     share = (Burner(np.array([surveyed.area]))(coarse) > 0)[complete].mean()
     area = share * complete.sum() * coarse.cell_size**2 / 1e6
     findings.found["Surveyed area"] = f"{area:,.1f} km², {share:.0%} of the map ({surveyed.origin})"
@@ -106,7 +118,12 @@ def _check_inventory(
 def _check_other_files(study: Study, grid: Grid, findings: Findings) -> None:
     if source := study.sampling.stable_points:
         with findings.problems.noting(), blame("sampling.stable_points", source.shown):
-            findings.found["Stable points"] = f"{len(read_features(source, grid)):,}"
+            points = read_features(source, grid).geometry.dropna().explode()
+            if (count := points.intersects(shapely.box(*grid.bounds)).sum()) < MIN_LANDSLIDES:
+                raise InputError(
+                    f"only {count} of its {len(points):,} points lie in the mapped area. Check it and <key>.crs."
+                )
+            findings.found["Stable points"] = f"{count:,}"
     if study.own_units:
         from landslip.units.stage import read_own_units
 

@@ -1,0 +1,136 @@
+"""Files as they come from other people's GIS, and from the edges of the world."""
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from affine import Affine
+from rasterio.windows import Window
+from studies import CRS, NORTH, TRANSFORM, WEST, centres, read_raster, write_raster, write_shapes
+
+from landslip.config.sources import Dem, Layer, Source
+from landslip.config.study import Study
+from landslip.errors import InputError
+from landslip.factors.catalogue import SHAPE
+from landslip.factors.layers import open_layer
+from landslip.factors.terrain_jobs import derive_terrain
+from landslip.inputs.dem import open_terrain
+from landslip.inputs.grid import Grid
+from landslip.inputs.stage import prepare_dem
+from landslip.inputs.vectors import read_features
+from landslip.samples.cell_jobs import sample_cells
+from landslip.samples.table import SampleTable
+from landslip.workflow.check import inspect
+
+GRID = Grid(rasterio.CRS.from_string(CRS), TRANSFORM, 50, 50)
+EVERYWHERE = shapely.box(*GRID.bounds)
+ROWS, COLUMNS = np.indices(GRID.shape)
+HEIGHTS = (500 + 5 * ROWS + 2 * COLUMNS).astype("f4")
+
+
+def categories(path, **settings):
+    layer = Layer(path=[str(path)], kind=["categorical"], field="rock", **settings)
+    opened = open_layer("geology", layer, "categorical", GRID)
+    return {opened.factor.categories.get(code) for code in np.unique(opened.values(Window(0, 0, 50, 50)))}
+
+
+def study(tmp_path, heights=HEIGHTS, **settings):
+    dem = write_raster(tmp_path / "dem.tif", heights)
+    slides = write_shapes(tmp_path / "slides.gpkg", centres(np.arange(5, 45, 3), np.arange(30, 44)))
+    return Study.model_validate({"dem": dem, "inventory": slides} | settings)
+
+
+def test_twisted_and_collapsed_shapes_survive_reprojection(tmp_path):
+    x, y = WEST + 300, NORTH - 900
+    bow_tie = shapely.Polygon([(x, y), (x + 200, y + 200), (x + 200, y), (x, y + 200)])
+    shapes = gpd.GeoSeries([bow_tie, shapely.LineString([(x, y), (x, y)])], crs=CRS).to_crs(4326)
+    found = read_features(Source(path=[write_shapes(tmp_path / "s.gpkg", shapes, 4326)]), GRID)
+    assert found.area.tolist() == pytest.approx([20_000, 0], abs=1)
+
+
+def test_a_world_map_gives_the_polygon_that_is_here(tmp_path):
+    here = gpd.GeoSeries([EVERYWHERE], crs=CRS).to_crs(4326).total_bounds[0]
+    opposite = here % 360 - 180
+    shapes = [shapely.box(here - 95, -60, here + 95, 70), shapely.box(opposite - 15, -10, opposite + 15, 10)]
+    path = write_shapes(tmp_path / "world.gpkg", shapes, 4326, rock=["here", "far"])
+    assert categories(path) == categories(path, groups={"other": ["far"]}) == {"here"}
+
+
+@pytest.mark.parametrize("wests", [[288, 288.01], [179.99, 180], [179.99, -180], [-180.01, -180]])
+def test_tiles_at_and_beyond_the_antimeridian(tmp_path, wests):
+    tiles = [
+        write_raster(
+            tmp_path / f"{i}.tif", HEIGHTS + 100 * i, Affine(2e-4, 0, west, 0, -2e-4, -17), "EPSG:4326"
+        )
+        for i, west in enumerate(wests)
+    ]
+    terrain = open_terrain(Dem(path=tiles), None, None)
+    lon = wests[0] + 2e-4 * np.array([20.5, 70.5])
+    places = gpd.points_from_xy(lon, [-17 - 2e-4 * 10.5] * 2, crs=4326).to_crs(terrain.grid.crs)
+    for heights in (terrain.raster.read(terrain.grid), terrain.glance(terrain.grid)):
+        assert heights.ravel()[terrain.grid.index(places.x, places.y)] == pytest.approx([590, 690], abs=8)
+
+
+def test_shapefile_text_in_the_wrong_or_no_encoding(tmp_path):
+    path = write_shapes(tmp_path / "g.shp", [EVERYWHERE], rock=["Grès"])
+    (tmp_path / "g.cpg").unlink()
+    assert categories(path) == {"Grès"}
+    table = tmp_path / "g.dbf"
+    table.write_bytes(table.read_bytes().replace("Grès".encode(), "Grès ".encode("cp1252")))
+    assert categories(path) == {"Grès"}
+    (tmp_path / "g.cpg").write_text("UTF-8")
+    with pytest.raises(InputError, match="encoding"):
+        categories(path)
+    assert categories(path, encoding="cp1252") == {"Grès"}
+
+
+def test_nodata_and_fill_of_polygon_categories(tmp_path):
+    shapes = [shapely.box(WEST + x, NORTH - 1500, WEST + x + 750, NORTH) for x in (0, 750)]
+    path = write_shapes(tmp_path / "g.gpkg", shapes, rock=[1, 99])
+    assert categories(path, nodata=99) == {"1", None}
+    assert categories(path, nodata=99, names={1: "Shale"}, fill="shale") == {"Shale"}
+
+
+def test_a_table_of_well_known_text(tmp_path):
+    path = tmp_path / "s.csv"
+    path.write_text(f'id,WKT\n1,"{EVERYWHERE.wkt}"\n2,\n')
+    found = read_features(Source(path=[str(path)], crs=CRS), GRID).geometry
+    assert found[2].equals(EVERYWHERE)
+    assert found[3] is None
+    path.write_text('id,WKT\n1,"POLYGON ((1 2, 3"\n')
+    with pytest.raises(InputError, match="row 2"):
+        read_features(Source(path=[str(path)], crs=CRS), GRID)
+
+
+def test_brackets_in_a_folder_and_saga_headers(tmp_path):
+    (folder := tmp_path / "relevé [2020]").mkdir()
+    write_raster(folder / "dem.sdat", HEIGHTS, driver="SAGA")
+    for name in ("dem.sgrd", "*.sdat", "dem.*", "d[a-f]m.sdat"):
+        assert Source(path=[str(folder / name)]).datasets() == [folder / "dem.sdat"]
+
+
+def test_the_check_refuses_studies_without_stable_ground(tmp_path):
+    assert not inspect(study(tmp_path, sampling={"min_distance": 60})).problems
+    assert (
+        "no surveyed ground is 2,000 m"
+        in inspect(study(tmp_path, sampling={"min_distance": 2000})).problems[0]
+    )
+    points = write_shapes(tmp_path / "stable.gpkg", centres(np.arange(47, 67), np.arange(20)))
+    assert "only 3 of its 20" in inspect(study(tmp_path, sampling={"stable_points": points})).problems[0]
+
+
+def test_sea_at_zero_is_mapped_but_not_sampled(tmp_path):
+    survey = write_shapes(tmp_path / "survey.gpkg", [EVERYWHERE])
+    coast = study(tmp_path, HEIGHTS * (COLUMNS >= 20), surveyed_area=survey)
+    assert "40% is at exactly 0 m" in inspect(coast).found["Elevation"]
+    dem, area, *shape = (tmp_path / f"{name}.tif" for name in ["whole", "area", *(f.name for f in SHAPE)])
+    prepare_dem(coast.dem, None, None, dem, area, 1)
+    derive_terrain(dem, area, 7, shape, 1)
+    outputs = [tmp_path / name for name in ("samples.npz", "samples.csv", "ground.tif", "landslides.csv")]
+    settings = coast.inventory, None, coast.surveyed_area, coast.sampling, None, 0
+    sample_cells(shape[:2], area, *shape[:2], *settings, *outputs, 1)
+    table = SampleTable.load(outputs[0])
+    assert (table.rows.place % 50).min() == 19
+    assert read_raster(outputs[2]).all()
+    assert any("taken for sea" in note for note in table.notes)
