@@ -1,5 +1,7 @@
 """Files as they come from other people's GIS, and from the edges of the world."""
 
+from zipfile import ZipFile
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ from landslip.factors.terrain_jobs import derive_terrain
 from landslip.inputs.dem import open_terrain
 from landslip.inputs.grid import Grid
 from landslip.inputs.stage import prepare_dem
-from landslip.inputs.vectors import read_features
+from landslip.inputs.vectors import read_area, read_features
 from landslip.samples.cell_jobs import sample_cells
 from landslip.samples.table import SampleTable
 from landslip.workflow.check import inspect
@@ -112,10 +114,7 @@ def test_brackets_in_a_folder_and_saga_headers(tmp_path):
 
 def test_the_check_refuses_studies_without_stable_ground(tmp_path):
     assert not inspect(study(tmp_path, sampling={"min_distance": 60})).problems
-    assert (
-        "no surveyed ground is 2,000 m"
-        in inspect(study(tmp_path, sampling={"min_distance": 2000})).problems[0]
-    )
+    assert "more than 2,000 m" in inspect(study(tmp_path, sampling={"min_distance": 2000})).problems[0]
     points = write_shapes(tmp_path / "stable.gpkg", centres(np.arange(47, 67), np.arange(20)))
     assert "only 3 of its 20" in inspect(study(tmp_path, sampling={"stable_points": points})).problems[0]
 
@@ -134,3 +133,45 @@ def test_sea_at_zero_is_mapped_but_not_sampled(tmp_path):
     assert (table.rows.place % 50).min() == 19
     assert read_raster(outputs[2]).all()
     assert any("taken for sea" in note for note in table.notes)
+
+
+def test_the_check_refuses_landslides_that_fill_the_survey_or_share_a_cell(tmp_path):
+    slides = write_shapes(tmp_path / "p.gpkg", shapely.buffer(centres(np.arange(12) * 4, np.full(12, 9)), 50))
+    assert "none is stable" in inspect(study(tmp_path, inventory=slides, surveyed_area=slides)).problems[0]
+    heap = write_shapes(tmp_path / "h.gpkg", shapely.points(WEST + 301 + np.arange(12), NORTH - 310))
+    assert "12 landslides lie in only 1 of" in inspect(study(tmp_path, inventory=heap)).problems[0]
+
+
+def test_tiles_of_one_extent_fill_each_others_gaps(tmp_path):
+    west = write_raster(tmp_path / "a.tif", np.where(COLUMNS < 25, HEIGHTS, 0).astype("u2"), nodata=0)
+    east = write_raster(tmp_path / "b.tif", np.where(COLUMNS >= 25, HEIGHTS, -1).astype("f8"), nodata=-1)
+    assert (open_terrain(Dem(path=[west, east]), None, None).raster.read(GRID) == HEIGHTS).all()
+
+
+def test_a_zipped_dem_is_not_called_damaged(tmp_path):
+    with ZipFile(tmp_path / "dem.zip", "w") as archive:
+        archive.write(write_raster(tmp_path / "dem.tif", HEIGHTS), "dem.tif")
+    with pytest.raises(InputError, match="Unzip"):
+        open_terrain(Dem(path=[str(tmp_path / "dem.zip")]), None, None)
+
+
+def test_an_image_overlay_is_no_landslide(tmp_path):
+    (path := tmp_path / "s.kml").write_text(
+        '<kml xmlns="http://www.opengis.net/kml/2.2"><Document><GroundOverlay><Icon><href>photo.png</href></Icon>'
+        "<LatLonBox><north>37</north><south>36</south><east>76</east><west>74</west></LatLonBox></GroundOverlay>"
+        "<Folder><Placemark><Style><IconStyle><Icon><href>pin.png</href></Icon></IconStyle></Style>"
+        "<Point><coordinates>75,36.5,0</coordinates></Point></Placemark></Folder></Document></kml>"
+    )
+    assert read_features(Source(path=[str(path)]), None).geometry.tolist() == [shapely.Point(75, 36.5)]
+
+
+def test_an_area_drawn_as_closed_lines(tmp_path):
+    ring = EVERYWHERE.difference(EVERYWHERE.buffer(-300))
+    path = write_shapes(tmp_path / "outline.gpkg", [ring.boundary])
+    assert read_area(Source(path=[path]), GRID).equals(ring)
+
+
+@pytest.mark.parametrize(("crs", "x"), [(None, -120), ("EPSG:4269", -120), ("WGS84", -120), (CRS, 500_000)])
+def test_the_crs_chooses_between_two_pairs_of_coordinates(tmp_path, crs, x):
+    (path := tmp_path / "s.csv").write_text("X;Y;Lon;Lat\n500000;4000000;-120;36\n")
+    assert read_features(Source(path=[str(path)], crs=crs), None).geometry.x.tolist() == [x]

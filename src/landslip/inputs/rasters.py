@@ -41,6 +41,8 @@ def _opened(path: Path) -> Iterator[rasterio.DatasetReader]:
         with rasterio.open(require(path)) as raster:
             yield raster
     except RasterioError as error:
+        if path.suffix.lower() == ".zip":
+            raise InputError(f"{path.name} is an archive. Unzip it and name the raster.") from None
         cause = str(error.__cause__ or error).rstrip(".")
         raise InputError(
             f"{path.name} is truncated, damaged or not a raster ({cause}). Copy it again."
@@ -212,7 +214,7 @@ class Raster:
         mosaic = np.full(near.shape, np.nan, np.float32)
         for path, tile in self.tiles.items():
             inside = tile.covering(_footprint(near, tile.crs), margin=0 if _aligned(tile, near) else 3)
-            if tile == self.grid:
+            if len(self.tiles) == 1:
                 mosaic = self._read_tile(path, window)
             elif inside.width and inside.height:
                 piece = _regrid(

@@ -8,6 +8,7 @@ from pathlib import Path
 from zipfile import BadZipFile
 
 import pandas as pd
+import pyproj
 from charset_normalizer import from_path
 
 from landslip.config.base import suggest
@@ -24,6 +25,8 @@ COORDINATES = [
 ]
 
 Rows = list[list[object]]
+
+csv.field_size_limit(2**30)  # One cell may hold a whole polygon.
 
 
 def _filled(row: list[object]) -> int:
@@ -144,6 +147,13 @@ def read_table(path: Path, source: Source) -> pd.DataFrame:
     return table
 
 
+def _is_geographic(crs: str) -> bool:
+    try:
+        return pyproj.CRS.from_user_input(crs).is_geographic
+    except pyproj.exceptions.CRSError:
+        return False  # It is refused when the coordinates are placed.
+
+
 def coordinate_columns(table: pd.DataFrame, source: Source) -> tuple[str, str, str | None] | None:
     """The columns of x and y, and the CRS that their names imply."""
     if source.x or source.y:
@@ -153,7 +163,7 @@ def coordinate_columns(table: pd.DataFrame, source: Source) -> tuple[str, str, s
         longitudes, latitudes, crs = COORDINATES[-1]
         return x, y, crs if {cells.plain(x), cells.plain(y)} <= longitudes | latitudes else None
     # With no CRS in the config only longitude and latitude can be placed, so they come first.
-    in_degrees = source.crs is None or "4326" in source.crs
+    in_degrees = source.crs is None or _is_geographic(source.crs)
     for x_names, y_names, crs in COORDINATES[::-1] if in_degrees else COORDINATES:
         xs, ys = (
             [name for name in table.columns if cells.plain(name) in names] for names in (x_names, y_names)

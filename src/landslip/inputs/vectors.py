@@ -72,6 +72,10 @@ def _read_layer(address: str, layer: str, encoding: str | None) -> gpd.GeoDataFr
         shapes = pyogrio.read_dataframe(address, layer, encoding, force_2d=True, on_invalid="fix")
     except UnicodeDecodeError:
         raise InputError("its text is in another encoding. Set <key>.encoding, such as cp1252.") from None
+    if "icon" in shapes and address.lower().endswith((".kml", ".kmz")):
+        shapes = shapes[
+            shapes["icon"].isna()
+        ].copy()  # GDAL gives the frame of an image overlay as a polygon.
     for name in shapes.select_dtypes(["object", "string"]):
         # A shapefile without its .cpg is read as Latin-1, but text that is also valid UTF-8 is that.
         with suppress(UnicodeError, AttributeError):
@@ -197,9 +201,12 @@ def read_features(source: Source, grid: Grid | None) -> gpd.GeoDataFrame:
 
 
 def read_area(source: Source, grid: Grid, must_overlap: bool = True) -> shapely.Geometry:
-    """The polygons of a file as one."""
+    """The polygons of a file as one, or else what its closed lines enclose."""
     geometries = read_features(source, grid).geometry.to_numpy()
     polygons = geometries[shapely.get_dimensions(geometries) == 2]
+    lines = shapely.get_parts(geometries[shapely.get_dimensions(geometries) == 1])
+    if not len(polygons) and len(lines) and shapely.is_ring(lines).all():  # Outlines, as CAD draws areas.
+        polygons = np.array([shapely.build_area(shapely.union_all(lines))])
     if not len(polygons):
         raise InputError("it has no polygons, and an area needs them.")
     area = shapely.union_all(polygons)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pyproj
 import shapely
@@ -76,6 +77,26 @@ def _check_layer(
     return known
 
 
+def _check_spread(records: gpd.GeoDataFrame, surveyed: shapely.Geometry, distance: float, grid: Grid) -> None:
+    """There must be landslides in enough places to hold some out, and stable ground between them."""
+    inner = records.geometry[records["dropped"] == ""].representative_point()
+    places = len(np.unique(grid.index(inner.x.to_numpy(), inner.y.to_numpy())))
+    if places < MIN_LANDSLIDES // 2:
+        raise InputError(
+            f"inventory: its {len(inner):,} landslides lie in only {places} of the {grid.cell_size:.3g} m cells, too "
+            "few to test a model. Check that the coordinates are not rounded, or set a finer `resolution`."
+        )
+    reach = distance + grid.cell_size / 10
+    slid = records.geometry.dropna()
+    if (slid.area + 2 * reach * slid.length + np.pi * reach**2).sum() >= surveyed.area and (
+        slid.buffer(reach, 2).union_all().covers(surveyed)
+    ):
+        raise InputError(
+            f"surveyed_area: none of it is more than {distance:,g} m from a landslide, so none is stable ground. "
+            "Widen it, or lower sampling.min_distance."
+        )
+
+
 def _check_inventory(
     study: Study, grid: Grid, coarse: Grid, complete: np.ndarray, findings: Findings
 ) -> None:
@@ -90,13 +111,7 @@ def _check_inventory(
         )
     require_enough(records)
     findings.found["Landslides"] = tally(records)
-    if distance := study.sampling.min_distance:
-        near = shapely.buffer(records.geometry.dropna().to_numpy(), distance, quad_segs=2)
-        if shapely.area(near).sum() >= surveyed.area.area and shapely.union_all(near).covers(surveyed.area):
-            raise InputError(
-                f"sampling.min_distance: no surveyed ground is {distance:,g} m from every landslide. "
-                "Lower it, or widen surveyed_area."
-            )
+    _check_spread(records, surveyed.area, study.sampling.min_distance, grid)
     share = (Burner(np.array([surveyed.area]))(coarse) > 0)[complete].mean()
     area = share * complete.sum() * coarse.cell_size**2 / 1e6
     findings.found["Surveyed area"] = f"{area:,.1f} km², {share:.0%} of the map ({surveyed.origin})"
