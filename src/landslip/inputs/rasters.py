@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import rasterio
 import rasterio.shutil
+from affine import Affine
 from rasterio.crs import CRS
 from rasterio.enums import MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
@@ -40,6 +41,8 @@ def _opened(path: Path) -> Iterator[rasterio.DatasetReader]:
         with rasterio.open(require(path)) as raster:
             yield raster
     except RasterioError as error:
+        if path.suffix.lower() == ".zip":
+            raise InputError(f"{path.name} is an archive. Unzip it and name the raster.") from None
         cause = str(error.__cause__ or error).rstrip(".")
         raise InputError(
             f"{path.name} is truncated, damaged or not a raster ({cause}). Copy it again."
@@ -61,6 +64,24 @@ def is_raster(source: Source) -> bool:
 
 def _footprint(part: Grid, crs: CRS) -> tuple[float, float, float, float]:
     return part.bounds if part.crs == crs else transform_bounds(part.crs, crs, *part.bounds)
+
+
+def _unwrapped(tiles: dict[Path, Grid]) -> dict[Path, Grid]:
+    """Tiles in degrees that run past 180°, or lie on both sides of it, with their longitudes counted from there."""
+    edges = np.array([tile.bounds[::2] for tile in tiles.values()])
+    centres = edges.mean(axis=1)
+    beyond = (np.abs(edges).max(axis=1) > 180) & (np.abs(centres) > 90)
+    both_sides = centres.min() < 0 < centres.max() and np.abs(centres).min() > 90
+    if not (beyond.any() or both_sides):
+        return tiles
+    return {
+        path: Grid(
+            CRS.from_dict(tile.crs.to_dict(), pm=180),
+            Affine.translation(-180 if centre > 0 else 180, 0) @ tile.transform,
+            *tile.shape,
+        )
+        for (path, tile), centre in zip(tiles.items(), centres, strict=True)
+    }
 
 
 def _aligned(source: Grid, target: Grid) -> bool:
@@ -136,6 +157,8 @@ class Raster:
                 flat = self.crs.sub_crs_list[0] if self.crs.is_compound else self.crs
                 crs = file.crs if flat is self.crs and not source.crs else CRS.from_user_input(flat)
                 self.tiles[path] = Grid(crs, file.transform, file.height, file.width)
+        if self.crs.is_geographic:
+            self.tiles = _unwrapped(self.tiles)
         self.grid = self._mosaic()
         self.cell_size = ground_cell_size(self.grid)
 
@@ -181,8 +204,6 @@ class Raster:
 
     def _read_block(self, target: Grid, coarsening: float) -> np.ndarray:
         footprint = _footprint(target, self.grid.crs)
-        if self.crs.is_geographic and footprint[2] < self.grid.bounds[0]:  # Longitudes from 0 to 360.
-            footprint = (footprint[0] + 360, footprint[1], footprint[2] + 360, footprint[3])
         nothing = np.full(target.shape, np.nan, np.float32)
         if not np.isfinite(footprint).all():
             return nothing
@@ -193,7 +214,7 @@ class Raster:
         mosaic = np.full(near.shape, np.nan, np.float32)
         for path, tile in self.tiles.items():
             inside = tile.covering(_footprint(near, tile.crs), margin=0 if _aligned(tile, near) else 3)
-            if tile == self.grid:
+            if len(self.tiles) == 1:
                 mosaic = self._read_tile(path, window)
             elif inside.width and inside.height:
                 piece = _regrid(
@@ -217,8 +238,6 @@ class Raster:
         for path, tile in self.tiles.items():
             self._read_tile(path, Window(tile.width - 1, tile.height - 1, 1, 1))
             footprint = _footprint(target, tile.crs)
-            if self.crs.is_geographic and footprint[2] < tile.bounds[0]:
-                return self.read(target)
             window = (
                 tile.covering(footprint, margin=1) if np.isfinite(footprint).all() else Window(0, 0, 0, 0)
             )

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import pyproj
+import shapely
 
 from landslip.config.sources import Layer
 from landslip.config.study import Study
@@ -13,7 +15,7 @@ from landslip.factors.definition import Factor
 from landslip.factors.layers import GLANCE_CELLS, open_layer
 from landslip.inputs.dem import Terrain, open_terrain
 from landslip.inputs.grid import Grid
-from landslip.inputs.inventory import drop, read_landslides, require_enough, survey, tally
+from landslip.inputs.inventory import MIN_LANDSLIDES, drop, read_landslides, require_enough, survey, tally
 from landslip.inputs.rasters import require
 from landslip.inputs.vectors import Burner, read_features
 from landslip.progress import log
@@ -48,6 +50,10 @@ def _describe_grid(terrain: Terrain, heights: np.ndarray, findings: Findings) ->
     )
     converted = " (converted to metres)" * (terrain.metres_per_unit != 1)
     findings.found["Elevation"] = f"about {np.nanmin(heights):,.0f} to {np.nanmax(heights):,.0f} m{converted}"
+    if (sea := (heights[~np.isnan(heights)] == 0).mean()) > 0.01:
+        findings.found["Elevation"] += (
+            f"; {sea:.0%} is at exactly 0 m (if that is sea or a collar, set dem.nodata to 0)"
+        )
 
 
 def _check_layer(
@@ -71,6 +77,26 @@ def _check_layer(
     return known
 
 
+def _check_spread(records: gpd.GeoDataFrame, surveyed: shapely.Geometry, distance: float, grid: Grid) -> None:
+    """There must be landslides in enough places to hold some out, and stable ground between them."""
+    inner = records.geometry[records["dropped"] == ""].representative_point()
+    places = len(np.unique(grid.index(inner.x.to_numpy(), inner.y.to_numpy())))
+    if places < MIN_LANDSLIDES // 2:
+        raise InputError(
+            f"inventory: its {len(inner):,} landslides lie in only {places} of the {grid.cell_size:.3g} m cells, too "
+            "few to test a model. Check that the coordinates are not rounded, or set a finer `resolution`."
+        )
+    reach = distance + grid.cell_size / 10
+    slid = records.geometry.dropna()
+    if (slid.area + 2 * reach * slid.length + np.pi * reach**2).sum() >= surveyed.area and (
+        slid.buffer(reach, 2).union_all().covers(surveyed)
+    ):
+        raise InputError(
+            f"surveyed_area: none of it is more than {distance:,g} m from a landslide, so none is stable ground. "
+            "Widen it, or lower sampling.min_distance."
+        )
+
+
 def _check_inventory(
     study: Study, grid: Grid, coarse: Grid, complete: np.ndarray, findings: Findings
 ) -> None:
@@ -85,6 +111,7 @@ def _check_inventory(
         )
     require_enough(records)
     findings.found["Landslides"] = tally(records)
+    _check_spread(records, surveyed.area, study.sampling.min_distance, grid)
     share = (Burner(np.array([surveyed.area]))(coarse) > 0)[complete].mean()
     area = share * complete.sum() * coarse.cell_size**2 / 1e6
     findings.found["Surveyed area"] = f"{area:,.1f} km², {share:.0%} of the map ({surveyed.origin})"
@@ -106,7 +133,12 @@ def _check_inventory(
 def _check_other_files(study: Study, grid: Grid, findings: Findings) -> None:
     if source := study.sampling.stable_points:
         with findings.problems.noting(), blame("sampling.stable_points", source.shown):
-            findings.found["Stable points"] = f"{len(read_features(source, grid)):,}"
+            points = read_features(source, grid).geometry.dropna().explode()
+            if (count := points.intersects(shapely.box(*grid.bounds)).sum()) < MIN_LANDSLIDES:
+                raise InputError(
+                    f"only {count} of its {len(points):,} points lie in the mapped area. Check it and <key>.crs."
+                )
+            findings.found["Stable points"] = f"{count:,}"
     if study.own_units:
         from landslip.units.stage import read_own_units
 
