@@ -35,8 +35,8 @@ def _survey_ground(
     area: Lottery,
     stable: Lottery,
     threads: int,
-) -> tuple[int, int]:
-    """Write what each cell can stand for and enter it in the draws. Count the cells to be mapped, and those of sea."""
+) -> int:
+    """Write what each cell can stand for, enter it in the draws, and count the cells of sea."""
     grid, stack, height_and_slope = Grid.of(rasters[0]), Stack(rasters), Stack(terrain)
     within, touched = Burner(np.array([surveyed])), Burner(slid, all_touched=True)
 
@@ -48,7 +48,7 @@ def _survey_ground(
         kind = complete * np.where(searched & ~level, kind, Ground.UNSURVEYED)
         return kind.astype(np.uint8), int(np.count_nonzero(complete & searched & level))
 
-    mapped = sea = 0
+    sea = 0
     with geotiff.create(ground, grid, "uint8") as raster:
         for block, (kind, level) in geotiff.in_parallel(
             judge, grid.blocks(BLOCK, 2 * BLOCK), threads, "Drawing samples"
@@ -58,9 +58,8 @@ def _survey_ground(
             cells = np.arange(top, bottom)[:, None] * grid.width + np.arange(left, right)
             area.enter(cells[kind >= Ground.UNSTABLE])
             stable.enter(cells[kind == Ground.STABLE])
-            mapped += int(np.count_nonzero(kind))
             sea += level
-    return mapped, sea
+    return sea
 
 
 def _locate(
@@ -144,9 +143,7 @@ def sample_cells(
     if sampling.min_distance:
         slid = shapely.buffer(slid, sampling.min_distance / np.cos(np.pi / 32), quad_segs=8)
     area, stable = Lottery(AREA_ROWS, seed, 0), Lottery(stable_wanted(len(records), sampling), seed, 1)
-    mapped, sea = _survey_ground(
-        rasters, [elevation, slope], surveyed.area, slid, ground, area, stable, threads
-    )
+    sea = _survey_ground(rasters, [elevation, slope], surveyed.area, slid, ground, area, stable, threads)
     sampled, anchors = _locate(records, sampling, elevation, ground)
     count, cell_area = len(anchors["place"]), grid.cell_size**2
     if sea:
@@ -209,7 +206,6 @@ def sample_cells(
     facts = {
         **{key.lower(): float(value) for key, value in geotiff.tags(mask).items() if key != "AREA_OR_POINT"},
         "cell_size_m": grid.cell_size,
-        "mapped_km2": mapped * cell_area / 1e6,
         "surveyed_km2": area.entered * cell_area / 1e6,
         "surveyed_origin": surveyed.origin,
         "landslides": count,

@@ -16,6 +16,8 @@ from landslip.tabular import write_csv
 FEWEST_STABLE, AMPLE_STABLE = 2000, 10_000
 """Stable samples are free, and a few dozen describe the ground poorly. Beyond ample, more only slow training."""
 STABLE_PER_LANDSLIDE = 4
+FEWEST_CELLS = 8
+"""Across a block. Nearer cells share much of the ground from which their factors come."""
 
 
 def stable_wanted(landslides: int, settings: SamplingSettings) -> int:
@@ -32,11 +34,11 @@ def with_blocks(table: SampleTable, area_m2: float, given: float | None, seed: i
         return table
     chosen, reach = choose_block_size(table.having(Role.SAMPLE), area_m2, seed)
     size, notes = given or chosen, table.notes
-    if size < reach / 2:
+    if size < (least := max(reach / 2, FEWEST_CELLS * table.facts.get("cell_size_m", 0))):
         notes = [
             *notes,
-            f"The spatial blocks of {size:,g} m are small beside the {reach:,.0f} m over which landslides cluster, "
-            "so held-out ground lies near training ground, and the spatial score may flatter.",
+            f"The spatial blocks are only {size:,g} m wide, where {least:,.0f} m would keep held-out ground apart "
+            "from training ground. The spatial score may flatter.",
         ]
     _, first, owner = np.unique(rows.group, return_index=True, return_inverse=True)
     block = block_numbers(rows.x[first], rows.y[first], size, seed)[owner]
