@@ -170,6 +170,12 @@ def compare_models(
             "Large slope units hold landslides merely by being large, which flatters this score. "
             f"Against area, on the same footing as a map of cells, it is {found['area_auc']:.2f}."
         )
+    elif found["auc"] > found["area_auc"] + 0.03:
+        concerns.append(
+            "The stable samples are easier to tell from landslides than the ground at large, as with "
+            "sampling.min_distance or your own stable points, which flatters this score. "
+            f"Against all the surveyed area it is {found['area_auc']:.2f}."
+        )
     years = table.rows.year[table.rows.role == Role.LANDSLIDE]
     own_percents = percents[(percents["unit"] == unit) & (percents["model"] == found["model"])].set_index(
         "factor"
