@@ -30,6 +30,13 @@ def test_patches_under_the_mappable_area_are_absorbed(classes, tmp_path, min_are
     assert sorted(gpd.read_file(tmp_path / "c.gpkg").area / 900) == cells
 
 
+def test_polygons_of_several_sheets_cover_the_same_ground(classes, tmp_path, monkeypatch):
+    monkeypatch.setattr("landslip.mapping.planning.SHEET", 500)
+    outline_classes(classes, None, tmp_path / "c.gpkg")
+    areas = gpd.read_file(tmp_path / "c.gpkg").groupby("name")["area_m2"].sum() / 900
+    assert areas.to_dict() == {"High": 1520, "Low": 20480}
+
+
 def test_shares_of_zones_roads_and_buildings(classes, tmp_path):
     seam = WEST + 1024 * 30
     shapes = {

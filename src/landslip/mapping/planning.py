@@ -18,6 +18,8 @@ from landslip.mapping.classing import read_legend
 from landslip.samples.footprints import footprints
 from landslip.tabular import write_csv
 
+SHEET = 4096
+"""Polygons are traced in squares of so many cells, so that memory stays bounded."""
 MEASURES = {2: "area_km2", 1: "length_km", 0: "count"}
 
 
@@ -28,16 +30,13 @@ def outline_classes(classes: Path, min_area: float | None, polygons: Path) -> No
     values = geotiff.read(classes)
     if 1 < (size := ceil(smallest / grid.cell_size**2 - 1e-9)) < grid.cells:
         values = features.sieve(values, size, mask=values > 0)
-    found = [
-        (shapely.geometry.shape(shape), int(value))
-        for shape, value in features.shapes(values, values > 0, transform=grid.transform)
-    ]
-    shapes = gpd.GeoDataFrame(found, columns=["geometry", "class"], crs=grid.crs)
-    write_features(
-        shapes.assign(name=np.array(legend.names)[shapes["class"] - 1], area_m2=shapes.area),
-        polygons,
-        "classes",
-    )
+    for sheet in grid.blocks(SHEET, SHEET):
+        part = np.ascontiguousarray(values[sheet.toslices()])
+        outlines = features.shapes(part, part > 0, transform=grid.part(sheet).transform)
+        if found := [(shapely.geometry.shape(shape), int(value)) for shape, value in outlines]:
+            shapes = gpd.GeoDataFrame(found, columns=["geometry", "class"], crs=grid.crs)
+            named = shapes.assign(name=np.array(legend.names)[shapes["class"] - 1], area_m2=shapes.area)
+            write_features(named, polygons, "classes", append=polygons.exists())
 
 
 def read_zones(key: str, source: Zones, grid: Grid) -> gpd.GeoSeries:

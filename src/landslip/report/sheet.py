@@ -92,7 +92,7 @@ class Sheet:
         axes.yaxis.set_label_coords(-0.33 / width, 0.5)
         axes.set_title("", y=1)
         if title:
-            self.text(left, top - 0.11, title, weight="bold", size=min(7, 115 * (width + 0.4) / len(title)))
+            self.text(left, top - 0.11, title, weight="bold", size=min(7, 115 * (width + 0.12) / len(title)))
         return axes
 
     def swatch(self, left: float, top: float, colour: str, label: str, size: float = 7) -> None:

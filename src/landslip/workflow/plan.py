@@ -169,9 +169,9 @@ class Plan:
         cells = min(self.cells, self.study.mapping.tile_size**2) if script == "map_tile" else self.cells
         return COSTS.get(script, Cost()), cells
 
-    def memory(self, script: str) -> Callable[[Any, int], int]:
+    def memory(self, script: str) -> Callable[[Any, int, int], int]:
         cost, cells = self._cost(script)
-        return lambda wildcards, attempt: cost.memory_mb(cells, attempt)
+        return lambda wildcards, attempt, threads: cost.memory_mb(cells, attempt, threads)
 
     def minutes(self, script: str) -> Callable[[Any, int], int]:
         cost, cells = self._cost(script)

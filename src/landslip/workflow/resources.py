@@ -26,9 +26,12 @@ class Cost:
     """On one core, with room to spare."""
     base_minutes: int = 5
     most_threads: int = 1
+    thread_mb: int = 0
+    """For the block that each thread holds."""
 
-    def memory_mb(self, cells: int, attempt: int) -> int:
-        return ceil((self.base_mb + self.bytes_per_cell * cells / 1e6) * 1.5 ** (attempt - 1))
+    def memory_mb(self, cells: int, attempt: int, threads: int = 1) -> int:
+        first = self.base_mb + self.thread_mb * threads + self.bytes_per_cell * cells / 1e6
+        return ceil(first * 1.5 ** (attempt - 1))
 
     def minutes(self, cells: int, attempt: int) -> int:
         return ceil((self.base_minutes + self.seconds_per_million * cells / 6e7) * 2 ** (attempt - 1))
@@ -41,31 +44,33 @@ class Cost:
 COSTS = {
     "check_inputs": Cost(800),
     "download": Cost(base_minutes=120),
-    "prepare_dem": Cost(500, 14, 2, most_threads=4),
-    "derive_terrain": Cost(700, 0, 3, most_threads=2),
-    "route_flow": Cost(600, 50, 4, most_threads=2),
-    "measure_streams": Cost(700, 3, 1, most_threads=2),
-    "describe_surroundings": Cost(700, 4, 3, most_threads=2),
-    "follow_hillslopes": Cost(600, 11, 1, most_threads=2),
+    "prepare_dem": Cost(400, 8, 2, most_threads=4),
+    "derive_terrain": Cost(450, 0, 3, most_threads=2),
+    "route_flow": Cost(500, 40, 4, most_threads=2),
+    "measure_streams": Cost(450, 3, 1, most_threads=2),
+    "describe_surroundings": Cost(600, 4, 3, most_threads=2),
+    "follow_hillslopes": Cost(600, 13, 1, most_threads=2),
     "align_layer": Cost(800, 0, 2, most_threads=2),
-    "draw_units": Cost(700, 50, 8, most_threads=2),
-    "summarise_units": Cost(700, 0, 3, most_threads=4),
-    "sample_cells": Cost(800, 0, 2, most_threads=4),
-    "sample_units": Cost(600, 8),
-    "weigh_factors": Cost(700, 0, 2, most_threads=4),
-    "train_model": Cost(1200, 0, 2, 60, most_threads=4),
-    "train_fold": Cost(1200, 0, 0, 120),
-    "map_cells": Cost(800, 0, 15, most_threads=16),
+    "draw_units": Cost(600, 46, 8, most_threads=2),
+    "summarise_units": Cost(300, 0, 3, most_threads=4, thread_mb=300),
+    "sample_cells": Cost(600, 0, 2, most_threads=4, thread_mb=150),
+    "sample_units": Cost(500, 8),
+    "weigh_factors": Cost(450, 0, 2, most_threads=4, thread_mb=180),
+    "train_model": Cost(700, 0, 2, 60, most_threads=4, thread_mb=100),
+    "train_fold": Cost(650, 0, 0, 120, thread_mb=50),
+    "map_cells": Cost(550, 0, 15, most_threads=12, thread_mb=120),
     "digest_tiles": Cost(400, 0, 1, most_threads=4),
-    "map_tile": Cost(600, 0, 15, most_threads=4),
+    "map_tile": Cost(500, 0, 15, most_threads=4, thread_mb=120),
     "assemble_map": Cost(600, 0, 1, most_threads=4),
     "compare_edition": Cost(900, 0, 1),
     "map_units": Cost(600, 0, 1),
     "classify_map": Cost(600, 4, 1, most_threads=2),
     "assess_model": Cost(700),
     "compare_models": Cost(800),
-    "qualify_map": Cost(1000, 0, 8, most_threads=8),
+    "qualify_map": Cost(750, 0, 8, most_threads=8, thread_mb=150),
     "outline_classes": Cost(500, 12, 3),
+    "draw_maps": Cost(500),
+    "draw_unit_quality": Cost(500),
     "draw_data": Cost(600, 0, 2),
     "draw_comparison": Cost(600),
     "write_report": Cost(700, 0, 3),
