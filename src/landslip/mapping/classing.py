@@ -100,15 +100,13 @@ def classify_map(
 
 
 def _write_units(units: Path, scores: np.ndarray, legend: Legend, polygons: Path) -> None:
-    import pyogrio
-
-    from landslip.inputs.vectors import write_features
+    from landslip.units.batches import write_with  # Maps of cells are spared GeoPandas.
 
     classes = legend.assign(scores)
     named = np.array([None, *legend.names])[classes]
-    write_features(
-        pyogrio.read_dataframe(units).assign(
-            susceptibility=scores, **{"class": classes.astype(np.int32)}, class_name=named
-        ),
-        polygons,
-    )
+    columns = {
+        "susceptibility": scores,
+        "class": classes.astype(np.int32),
+        "class_name": pd.array(named, "str"),
+    }
+    write_with(units, pd.DataFrame(columns), polygons)

@@ -4,21 +4,22 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyogrio
 
 from landslip.config.stages import SamplingSettings
 from landslip.errors import InputError
 from landslip.factors.definition import Factor
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
-from landslip.inputs.vectors import write_features
 from landslip.samples.finish import finish, stable_wanted, with_blocks
 from landslip.samples.lottery import Lottery
 from landslip.samples.table import Ground, Role, Rows, SampleTable
+from landslip.units.batches import batches, write_with
 
 MIN_SURVEYED = 0.75
 """A unit gives a sample if this share of it is surveyed."""
 FEWEST_UNITS = 5
+MOST_AREA_UNITS = 30_000
+"""Beyond so many, a draw of the units stands for the area."""
 _COLUMNS = {
     "continuous": ("mean", "sd"),
     "circular": ("mean", "variance"),
@@ -96,7 +97,11 @@ def sample_units(
     listing: Path,
     described: Path,
 ) -> None:
-    by_cell, shapes = SampleTable.load(cells), pyogrio.read_dataframe(polygons)
+    by_cell = SampleTable.load(cells)
+    shapes = pd.concat(
+        batch.representative_point().get_coordinates().join(batch[["mean_slope_deg", "area_m2"]])
+        for batch in batches(polygons)
+    )
     with np.load(statistics) as arrays:
         columns = [arrays["names"].tolist().index(factor.name) for factor in by_cell.factors]
         typical, spread = arrays["typical"][:, columns], arrays["spread"][:, columns]
@@ -109,13 +114,10 @@ def sample_units(
     slides = np.bincount(unit_of[role == Role.LANDSLIDE], minlength=len(usable))
     year = np.full(len(usable), np.nan)
     np.fmin.at(year, unit_of[role == Role.LANDSLIDE], by_cell.rows.year[role == Role.LANDSLIDE])
-    points = shapes.geometry.representative_point()
-    x, y, slope, size = (
-        np.r_[np.nan, column] for column in (points.x, points.y, shapes["mean_slope_deg"], shapes["area_m2"])
-    )
+    x, y, slope, size = (np.r_[np.nan, shapes[name]] for name in ("x", "y", "mean_slope_deg", "area_m2"))
 
     def rows(role: Role, place: np.ndarray, label: int = 0) -> Rows:
-        weight = size[place] if role == Role.AREA else 1.0
+        weight = size[place] * (size[ids].sum() / size[place].sum()) if role == Role.AREA else 1.0
         about = {
             "x": x[place],
             "y": y[place],
@@ -125,7 +127,9 @@ def sample_units(
         }
         return Rows.of(role, typical[place], place, label=label, weight=weight, **about)
 
-    parts, notes, ratio = [rows(Role.AREA, ids)], list[str](), 1.0
+    area = Lottery(MOST_AREA_UNITS, seed, 0)
+    area.enter(ids)
+    parts, notes, ratio = [rows(Role.AREA, area.winners())], list[str](), 1.0
     if slides.any():
         free = counts[ids, Ground.UNSTABLE] == 0
         if sampling.stable_points:
@@ -157,4 +161,4 @@ def sample_units(
         "landslides": slides[1:],
         "surveyed": usable[1:],
     }
-    write_features(shapes.assign(**extra), described)
+    write_with(polygons, pd.DataFrame(extra), described)
