@@ -37,6 +37,18 @@ def test_init_writes_a_config_that_passes_the_check(config, tmp_path, capsys):
         main(["init", "dem.tif"])
 
 
+def test_check_keeps_the_landslides_in_voids_that_will_be_filled(config, tmp_path, capsys):
+    elevation = hills()
+    elevation[20:23, 20:23] = elevation[60:80, 60:80] = float("nan")
+    write_raster(tmp_path / "dem.tif", elevation)
+    write_shapes(
+        tmp_path / "landslides.gpkg", centres([21, 70, *range(90, 110)], [21, 70, *range(10, 110, 5)])
+    )
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    main(["check"])
+    assert "21 kept, 1 dropped (1 on ground without data)" in capsys.readouterr().out
+
+
 def test_check_lists_every_problem_at_once(config, tmp_path):
     config["layers"]["soil"]["kind"] = "categorical"
     config["layers"]["geology"]["field"] = "rok"

@@ -1,5 +1,6 @@
 """The first step: look at every input for a few seconds, and say what was found or all that is wrong."""
 
+from math import ceil
 from pathlib import Path
 
 import geopandas as gpd
@@ -13,7 +14,7 @@ from landslip.errors import InputError, Problems, blame
 from landslip.factors.catalogue import TERRAIN
 from landslip.factors.definition import Factor
 from landslip.factors.layers import GLANCE_CELLS, open_layer
-from landslip.inputs.dem import Terrain, open_terrain
+from landslip.inputs.dem import Terrain, fill_voids, open_terrain
 from landslip.inputs.grid import Grid
 from landslip.inputs.inventory import MIN_LANDSLIDES, drop, read_landslides, require_enough, survey, tally
 from landslip.inputs.rasters import require
@@ -158,6 +159,9 @@ def _check_maps(study: Study, findings: Findings) -> None:
     mapped = np.ones(coarse.shape, bool)
     with findings.problems.noting(), blame("dem", study.dem.shown):
         heights = terrain.glance(coarse)
+        # Voids that will be filled cost no landslide.
+        cells_per_dem_cell = (max(terrain.raster.cell_size, grid.cell_size) / coarse.cell_size) ** 2
+        fill_voids(heights, ceil(study.dem.max_void_cells * round(cells_per_dem_cell, 3)))
         _describe_grid(terrain, heights, findings)
         mapped = ~np.isnan(heights)
     if terrain.study_area is not None:
