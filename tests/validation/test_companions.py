@@ -79,3 +79,8 @@ def test_importance_and_response_of_a_known_model():
 def test_layers_that_carry_the_model_for_the_wrong_reason_are_flagged(roles, dates, words):
     found = list(factor_concerns(pd.Series({"slope": 55, "x": 40, "y": 5}), roles, dates, 2005.5))
     assert [words in concern and "40%" in concern for concern in found] == [True] * bool(words)
+
+
+def test_a_model_that_mostly_learns_elevation_is_flagged():
+    (concern,) = factor_concerns(pd.Series({"elevation": 75, "slope": 25}), {}, {}, np.nan)
+    assert "75% of the model rests on elevation" in concern

@@ -61,6 +61,11 @@ def factor_concerns(
             f"{found}, which may show where landslides get noticed rather than where they happen. "
             "To map without that effect, list the factors under mapping.hold_constant."
         )
+    if percent.get("elevation", 0) >= 50:
+        yield (
+            f"{percent['elevation']:.0f}% of the model rests on elevation. Landslides are reported more fully near "
+            "valley floors, so high ground may be classed low only because nobody looked there."
+        )
     # A bare year of survey could be the end of that year.
     suspect = [
         name
