@@ -150,7 +150,7 @@ rule draw_weights:
         "../scripts/draw_weights.py"
 
 
-COMPARED = [
+EVIDENCE = [
     *[*expand(SAMPLES, unit=UNITS), *rules.compare_models.output] * bool(MODELS),
     *of_each(TRAINED, "curves.csv", "response.csv", "details"),
     *of_each(MAPPED, "distribution.csv"),
@@ -162,7 +162,7 @@ COMPARED = [
 rule draw_comparison:
     """How the models compare, and what each has learnt."""
     input:
-        files=COMPARED,
+        files=EVIDENCE,
     output:
         figures=shown(directory(f"{FIGURES}/models"), "models", "Models", "{name}", patterns=["{name}.png"]),
     log:
@@ -192,7 +192,7 @@ WEIGHT_PICTURES = expand(rules.draw_weights.output.figures, unit=UNITS[0]) if WE
 HAS_UNITS = any(unit == "slope_units" for unit, _ in MAPPED) or bool(WEIGHTS and "slope_units" in UNITS)
 REPORTED = [
     rules.check_inputs.output.summary,
-    *COMPARED,
+    *EVIDENCE,
     *[*rules.draw_comparison.output] * bool(TITLES),
     *[*INPUTS, *rules.draw_data.output] * bool(study.dem),
     *[f"{RESULTS}/inputs/landslides.csv"] * bool(study.inventory),

@@ -20,11 +20,11 @@ if not (workflow.config_settings.configfiles or "dem" in config or "table" in co
 try:
     study = parse_study(config)
     plan = Plan(study, HOME / "scripts")
+    Supervisor(workflow, plan)
 except InputError as error:
     print(f"{ending.FAULT}{error}", file=sys.stderr)
     sys.exit(1)
 
-Supervisor(workflow, plan)
 RESULTS, WORK, LOGS = plan.results, f"{plan.results}/work", f"{plan.results}/logs"
 UNITS, MODELS = study.unit_names, sorted(study.models)
 MAPPED = [

@@ -1,5 +1,5 @@
 from adapter import run
 
-from landslip.inputs.stage import download
+from landslip.inputs.downloads import download
 
 run(download, snakemake)

@@ -9,10 +9,12 @@ from typing import Any
 from landslip.config.recipes import HOME
 from landslip.errors import InputError
 
+CONFIG_SUFFIXES = (".yaml", ".yml", ".json")
+
 
 def snakemake_arguments(arguments: list[str]) -> list[str]:
     """Snakemake's own arguments for `[study.yaml] [--slurm] [targets and options]`."""
-    if arguments and Path(arguments[0]).suffix in (".yaml", ".yml", ".json"):
+    if arguments and Path(arguments[0]).suffix in CONFIG_SUFFIXES:
         arguments = [*arguments[1:], "--configfile", arguments[0]]
     slurm = f"--profile={HOME / 'config/slurm'}"
     arguments = [slurm if word == "--slurm" else word for word in arguments]
@@ -51,11 +53,7 @@ def _status(options: argparse.Namespace) -> None:
 def _freeze(options: argparse.Namespace) -> None:
     from landslip.workflow.editions import freeze
 
-    if Path(options.name).suffix in (
-        ".yaml",
-        ".yml",
-        ".json",
-    ):  # The config came first, as it does for `run`.
+    if Path(options.name).suffix in CONFIG_SUFFIXES:  # The config came first, as it does for `run`.
         if not options.config:
             raise InputError(f"name the edition: landslip freeze NAME {options.name}")
         options.name, options.config = str(options.config), Path(options.name)

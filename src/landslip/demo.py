@@ -27,9 +27,8 @@ ROCKS = {"Shale": 1.3, "Siltstone": 0.6, "Sandstone": 0.0, "Limestone": -0.9}
 def _write_dem(path: Path) -> None:
     """The Cumberland Mountains around Jacksboro, Tennessee, at 3 arc-seconds (US Geological Survey)."""
     sample = np.load(cbook.get_sample_data("jacksboro_fault_dem.npz", asfileobj=False))
-    place = Affine(
-        sample["dx"], 0, sample["xmin"], 0, -sample["dy"], sample["ymin"]
-    )  # Its "ymin" is the top.
+    # Its "ymin" is the top.
+    place = Affine(sample["dx"], 0, sample["xmin"], 0, -sample["dy"], sample["ymin"])
     geotiff.write(path, Grid(CRS.from_epsg(4326), place, *sample["elevation"].shape), sample["elevation"])
 
 

@@ -1,5 +1,6 @@
-"""Writing tables and notes that people and later jobs read."""
+"""The tables, notes and checksums that people and later jobs read."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,3 +45,8 @@ def write_json(content: Any, path: Path) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

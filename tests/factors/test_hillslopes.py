@@ -5,8 +5,9 @@ from rasterio.windows import Window
 from scipy import ndimage
 
 from landslip.factors.catalogue import HILLSLOPE
+from landslip.factors.directions import sum_upslope
 from landslip.factors.hillslope_jobs import follow_hillslopes
-from landslip.factors.hillslopes import height_above_drainage, sum_upslope
+from landslip.factors.hillslopes import height_above_drainage
 from landslip.factors.routing import route
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid

@@ -44,18 +44,11 @@ def _row(name: str, field: FieldInfo) -> str:
         f"[{_title(section)}](#{_title(section).lower().replace(' ', '-')})"
         for section in _sections_in(field.annotation)
     ]
-    default = (
-        ""
-        if field.is_required() or links
-        else to_jsonable_python(field.get_default(call_default_factory=True))
-    )
-    shown = (
-        "required"
-        if field.is_required()
-        else ""
-        if default in (None, "", [], {})
-        else f"`{json.dumps(default).replace(chr(34), '')}`"
-    )
+    shown = "required" if field.is_required() else ""
+    if not (shown or links):
+        default = to_jsonable_python(field.get_default(call_default_factory=True))
+        if default not in (None, "", [], {}):
+            shown = "`" + json.dumps(default).replace('"', "") + "`"
     choices = ", ".join(f"`{word}`" for word in _choices(field.annotation))
     parts = [
         " ".join((field.description or "").split()),

@@ -6,7 +6,8 @@ import numpy as np
 from rasterio.windows import Window
 
 from landslip.factors.catalogue import TERRAIN
-from landslip.factors.hillslopes import height_above_drainage, sum_upslope
+from landslip.factors.directions import sum_upslope
+from landslip.factors.hillslopes import height_above_drainage
 from landslip.factors.store import write_factors
 from landslip.factors.terrain import derivatives
 from landslip.inputs import geotiff

@@ -15,14 +15,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from numba import njit
 
-# Neighbour k has the Esri code 2**k: east first, then clockwise.
-ROW_STEP = np.array([0, 1, 1, 1, 0, -1, -1, -1])
-COLUMN_STEP = np.array([1, 1, 0, -1, -1, -1, 0, 1])
+from landslip.factors.directions import COLUMN_STEP, DONE, ROW_STEP, sum_upslope
+
 _NEARNESS = 1 / np.hypot(ROW_STEP, COLUMN_STEP)
-_NEIGHBOUR = np.zeros(256, np.int64)
-_NEIGHBOUR[2 ** np.arange(8)] = np.arange(8)
 _FLAT = 255
-_DONE = 255
 _NODATA = -32768.0
 _FREEMAN_EXPONENT = 1.1
 
@@ -44,7 +40,7 @@ def route(elevation: np.ndarray, cell_size: float, threads: int = 1) -> Routing:
     direction = _directions(filled, threads)
     accumulation = (~np.isnan(filled)).astype(np.int32)
     del filled
-    _accumulate(direction.ravel(), direction.shape[1], accumulation.ravel())
+    sum_upslope(accumulation, direction)
     return Routing(direction, accumulation)
 
 
@@ -188,23 +184,6 @@ def _drain_flats(filled: np.ndarray, direction: np.ndarray, columns: int, flats:
 
 
 @njit(cache=True, nogil=True)
-def _accumulate(direction: np.ndarray, columns: int, accumulation: np.ndarray) -> None:
-    offsets = ROW_STEP * columns + COLUMN_STEP
-    waiting = np.zeros(direction.size, np.uint8)
-    for cell in range(direction.size):
-        if direction[cell]:
-            waiting[cell + offsets[_NEIGHBOUR[direction[cell]]]] += 1
-    for start in range(direction.size):
-        cell = start
-        while waiting[cell] == 0 and direction[cell]:
-            waiting[cell] = _DONE
-            below = cell + offsets[_NEIGHBOUR[direction[cell]]]
-            accumulation[below] += accumulation[cell]
-            waiting[below] -= 1
-            cell = below
-
-
-@njit(cache=True, nogil=True)
 def _receives(filled: np.ndarray, direction: np.ndarray, row: int, column: int, k: int) -> bool:
     r, c = row + ROW_STEP[k], column + COLUMN_STEP[k]
     if r < 0 or r >= filled.shape[0] or c < 0 or c >= filled.shape[1]:
@@ -233,7 +212,7 @@ def _spread(filled: np.ndarray, direction: np.ndarray) -> np.ndarray:
         while count:
             count -= 1
             row, column = ready[count] // columns, ready[count] % columns
-            waiting[row, column] = _DONE
+            waiting[row, column] = DONE
             total = 0.0
             for k in range(8):
                 if receivers[row, column] >> k & 1:

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -52,6 +52,11 @@ def write_factors(
 
 def read_definition(path: Path) -> Factor:
     return Factor.from_dict(json.loads(geotiff.tags(path)[_TAG]))
+
+
+def rasters_of(factors: Iterable[Factor], rasters: list[Path]) -> list[Path]:
+    """Those of the rasters that hold these factors, in the factors' order."""
+    return [path for factor in factors for path in rasters if path.stem == factor.name]
 
 
 class Stack:

@@ -1,34 +1,15 @@
-"""The jobs that bring the DEM onto the analysis grid."""
+"""The job that brings the DEM onto the analysis grid."""
 
-import hashlib
 from pathlib import Path
-from urllib.request import urlopen
 
 import numpy as np
 
 from landslip.config.sources import Dem, Source
-from landslip.errors import InputError, blame
+from landslip.errors import blame
 from landslip.inputs import geotiff
 from landslip.inputs.dem import fill_voids, open_terrain
 from landslip.inputs.grid import BLOCK
 from landslip.progress import log
-
-
-def download(url: str, sha256: str, file: Path) -> None:
-    digest = hashlib.sha256()
-    try:
-        with urlopen(url, timeout=60) as response, file.open("wb") as copy:
-            while chunk := response.read(1 << 20):
-                digest.update(chunk)
-                copy.write(chunk)
-    except OSError as error:
-        raise InputError(
-            f"{url} could not be downloaded ({error}). Check the address and the connection."
-        ) from None
-    if digest.hexdigest() != sha256:
-        raise InputError(
-            f"{url} has the SHA-256 {digest.hexdigest()}, not {sha256}. It has changed, or the download was cut short."
-        )
 
 
 def prepare_dem(

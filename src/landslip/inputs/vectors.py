@@ -73,9 +73,8 @@ def _read_layer(address: str, layer: str, encoding: str | None) -> gpd.GeoDataFr
     except UnicodeDecodeError:
         raise InputError("its text is in another encoding. Set <key>.encoding, such as cp1252.") from None
     if "icon" in shapes and address.lower().endswith((".kml", ".kmz")):
-        shapes = shapes[
-            shapes["icon"].isna()
-        ].copy()  # GDAL gives the frame of an image overlay as a polygon.
+        # GDAL gives the frame of an image overlay as a polygon.
+        shapes = shapes[shapes["icon"].isna()].copy()
     for name in shapes.select_dtypes(["object", "string"]):
         # A shapefile without its .cpg is read as Latin-1, but text that is also valid UTF-8 is that.
         with suppress(UnicodeError, AttributeError):
@@ -107,9 +106,8 @@ def _vector_file(path: Path, source: Source) -> gpd.GeoDataFrame:
             raise InputError(
                 f"it is truncated: {path.stat().st_size:,} of {declared:,} bytes. Copy it again."
             )
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # GDAL remarks on rings and measures that are mended below.
+    # GDAL remarks on rings and measures that are mended below.
+    with warnings.catch_warnings(action="ignore"):
         chosen = [source.layer] if source.layer else layers
         parts = [_read_layer(address, name, source.encoding) for name in chosen]
     shapes = pd.concat(parts, ignore_index=True)

@@ -20,14 +20,16 @@ BINS = 2**14
 _TAG = "LANDSLIP_LEGEND"
 
 
+def score_bins(scores: np.ndarray) -> np.ndarray:
+    """The narrow bin of each score, from 0; `BINS` for NaN."""
+    return np.fmin(np.minimum(scores * np.float32(BINS), BINS - 1), BINS).astype(np.intp)
+
+
 def histogram(susceptibility: Path, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """The middle of each of many narrow bins of score, and its cells."""
 
     def count(strip: Window) -> np.ndarray:
-        scores = geotiff.read(susceptibility, strip)
-        return np.bincount(
-            np.minimum(scores[~np.isnan(scores)] * BINS, BINS - 1).astype(np.intp), minlength=BINS
-        )
+        return np.bincount(score_bins(geotiff.read(susceptibility, strip)).ravel(), minlength=BINS)[:BINS]
 
     counts = geotiff.in_parallel(count, Grid.of(susceptibility).strips(), threads, "Reading scores")
     return (np.arange(BINS) + 0.5) / BINS, sum((each for _, each in counts), np.zeros(BINS, np.int64))

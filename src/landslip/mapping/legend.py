@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from landslip.config.stages import ClassSettings
+from landslip.mapping.colours import RAMP, blend
 from landslip.weighting.breaks import BREAK_METHODS
 
 SHARES = (2, 8, 15, 25, 50)
@@ -15,16 +16,6 @@ NAMES = {
     4: ["Low", "Moderate", "High", "Very high"],
     5: ["Very low", "Low", "Moderate", "High", "Very high"],
 }
-RAMP = ("#ffffcc", "#fed976", "#fd8d3c", "#e31a1c", "#800026")
-"""ColorBrewer's YlOrRd (Brewer 2003). It darkens steadily, so it reads in grey and with any colour vision."""
-
-
-def colours(count: int) -> list[str]:
-    anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
-    steps = [
-        np.interp(np.linspace(0, len(RAMP) - 1, count), range(len(RAMP)), channel) for channel in anchors.T
-    ]
-    return ["#" + bytes(rgb).hex() for rgb in np.rint(steps).astype(int).T.tolist()]
 
 
 @dataclass(frozen=True)
@@ -87,7 +78,9 @@ def choose_legend(
     names = (
         settings.names or NAMES.get(size) or [f"Class {number} of {size}" for number in range(1, size + 1)]
     )
-    return Legend(breaks.astype(np.float32).tolist(), list(names), colours(size), basis)
+    return Legend(
+        breaks.astype(np.float32).tolist(), list(names), blend(RAMP, np.linspace(0, 1, size)), basis
+    )
 
 
 def class_measures(

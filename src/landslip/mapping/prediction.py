@@ -6,7 +6,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from landslip.errors import blame
-from landslip.factors.store import Stack, read_definition
+from landslip.factors.store import Stack, rasters_of, read_definition
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
 from landslip.mapping.caution import CAUTION
@@ -17,8 +17,7 @@ from landslip.progress import log
 def predictor_on(model: Path, rasters: list[Path]) -> tuple[Predictor, list[Path], dict[str, list[str]]]:
     """A saved model fitted to these rasters' category codes, the rasters that it reads, and what it never saw."""
     predictor = Predictor.load(model)
-    names = [factor.name for factor in predictor.factors]
-    paths = sorted((path for path in rasters if path.stem in names), key=lambda path: names.index(path.stem))
+    paths = rasters_of(predictor.factors, rasters)
     factors = [read_definition(path) for path in paths]
     with blame("the model", model):
         adapted, unseen = predictor.for_factors(factors)

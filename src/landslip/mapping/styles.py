@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-from landslip.mapping.legend import RAMP
+from landslip.mapping.colours import RAMP
 
 
 def _save(root: Element, path: Path) -> None:

@@ -67,20 +67,6 @@ class Trainer:
 
     def predictor(self, model: SusceptibilityModel) -> Predictor:
         """The model as it maps, and so as it is judged: with the factors to hold at their typical values."""
-        area = self.table.having(Role.AREA) if (self.table.rows.role == Role.AREA).any() else self.table.rows
-        held = {}
-        for column, factor in enumerate(self.table.factors):
-            if factor.name in self.hold_constant:
-                values, owner = np.unique(area.values[:, column], return_inverse=True)
-                weight = np.bincount(owner, area.weight)
-                typical = (
-                    weight.argmax()
-                    if factor.kind == "categorical"
-                    else np.searchsorted(weight.cumsum(), weight.sum() / 2)
-                )
-                held[column] = float(values[typical])
-        return (
-            replace(model.predictor_, scorer=Held(held, model.predictor_.scorer))
-            if held
-            else model.predictor_
-        )
+        if held := self.table.typical(self.hold_constant):
+            return replace(model.predictor_, scorer=Held(held, model.predictor_.scorer))
+        return model.predictor_

@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from landslip.inputs.grid import Grid
-from landslip.report.layers import Layer, blend
+from landslip.mapping.colours import blend
+from landslip.report.layers import Layer
 from landslip.report.names import clipped
 from landslip.report.sheet import DPI, INK, MARGIN, WIDTH, Sheet
 

@@ -13,12 +13,10 @@ from landslip.factors.definition import FLAT, Factor
 from landslip.factors.store import read_definition
 from landslip.inputs.grid import Grid
 from landslip.mapping.caution import CAUTION
-from landslip.mapping.legend import RAMP
+from landslip.mapping.colours import APPLICABILITY, BLUES, DIVERGING, RAMP, blend
 from landslip.report.names import number, with_unit
 
 VIRIDIS = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
-BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
-DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 CYCLIC = ("#e2d9e2", "#6276ba", "#2f1436", "#b25652", "#e2d9e2")
 QUALITATIVE = (
     "#88ccee",
@@ -79,13 +77,6 @@ def hillshade(elevation: Path, grid: Grid) -> np.ndarray:
     return np.nan_to_num(np.clip(243 + 55 * (light - 1), 165, 255), nan=255).astype(np.uint8)
 
 
-def blend(ramp: tuple[str, ...], positions: np.ndarray) -> list[str]:
-    """The ramp's colours at positions from 0 to 1."""
-    anchors = np.array([list(bytes.fromhex(colour[1:])) for colour in ramp])
-    channels = [np.interp(positions, np.linspace(0, 1, len(ramp)), channel) for channel in anchors.T]
-    return ["#" + bytes(rgb).hex() for rgb in np.rint(channels).astype(int).T.tolist()]
-
-
 def _nearest(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     codes = np.searchsorted(((levels[1:] + levels[:-1]) / 2).astype(np.float32), values).astype(np.uint8) + 1
     return codes * ~np.isnan(values)
@@ -137,12 +128,10 @@ def _category_layer(title: str, values: np.ndarray, factor: Factor) -> Layer:
     if len(labels) > MOST_CODES:
         labels[MOST_CODES - 1 :] = ["another category"]
     # Past the palette, lighter and lighter tints of it.
-    colours = [
-        blend((QUALITATIVE[n % len(QUALITATIVE)], "#ffffff"), np.array([1 - 0.5 ** (n // len(QUALITATIVE))]))[
-            0
-        ]
-        for n in range(len(labels))
-    ]
+    colours = []
+    for position in range(len(labels)):
+        tint, hue = divmod(position, len(QUALITATIVE))
+        colours += blend((QUALITATIVE[hue], "#ffffff"), np.array([1 - 0.5**tint]))
     return Layer(title, codes, colours, labels)
 
 
@@ -164,8 +153,7 @@ def factor_layer(path: Path, grid: Grid) -> Layer:
 def companion_layer(path: Path, grid: Grid, note: str) -> Layer:
     values = read_onto(path, grid)
     if path.stem == "applicability":
-        labels = ["Like the training ground", "Unlike it: not validated"]
-        return Layer("Area of applicability", values, ["#f0f0f0", "#54278f"], labels, note)
+        return Layer("Area of applicability", values, list(APPLICABILITY.values()), list(APPLICABILITY), note)
     if path.stem == "probability":
         return continuous_layer("Probability per hectare (%)", 100 * values, RAMP, "%", note=note)
     title = "Disagreement between models" if path.stem == "disagreement" else "Uncertainty"

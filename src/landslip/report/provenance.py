@@ -1,6 +1,5 @@
 """What is needed to repeat a study: its settings, its software and its inputs."""
 
-import hashlib
 import platform
 import re
 from importlib.metadata import distributions
@@ -12,6 +11,7 @@ import yaml
 
 from landslip.config.study import Study
 from landslip.report.names import clipped
+from landslip.tabular import sha256_of
 
 SOFTWARE = (
     "landslip snakemake numpy scipy pandas numba rasterio pyproj shapely geopandas pyogrio richdem2 richdem "
@@ -27,16 +27,11 @@ def without_secrets(text: str) -> str:
     )
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def provenance_of(study: Study, digests: dict[str, str], made: list[Path]) -> dict[str, Any]:
     """`made` are the inputs that the workflow fetched or simulated, which have no digest yet."""
     versions = {"Python": platform.python_version(), "GDAL": rasterio.__gdal_version__}
     versions |= {name: found.version for name in SOFTWARE.split() for found in distributions(name=name)}
-    files = sorted((digests | {path.as_posix(): _digest(path) for path in made}).items())
+    files = sorted((digests | {path.as_posix(): sha256_of(path) for path in made}).items())
 
     def config(**options: Any) -> str:
         text = yaml.safe_dump(

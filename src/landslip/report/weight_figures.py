@@ -208,6 +208,5 @@ def draw_weights(
         "ahp": lambda: ahp_priorities(read_csv(priorities)),
     }
     for path in figures:
-        (class_weights(table, METHODS[path.stem], on) if path.stem in METHODS else others[path.stem]()).save(
-            path
-        )
+        sheet = class_weights(table, METHODS[path.stem], on) if path.stem in METHODS else others[path.stem]()
+        sheet.save(path)

@@ -18,7 +18,8 @@ from landslip.inputs.inventory import MIN_LANDSLIDES, drop, read_landslides, req
 from landslip.inputs.vectors import Burner, read_features
 from landslip.progress import log
 from landslip.samples.finish import finish, stable_wanted, with_blocks
-from landslip.samples.footprints import footprints, pick_cells, shared_groups
+from landslip.samples.footprints import shared_groups
+from landslip.samples.location import locate
 from landslip.samples.lottery import Lottery
 from landslip.samples.table import Ground, Role, Rows, SampleTable
 from landslip.tabular import write_csv
@@ -62,18 +63,12 @@ def _survey_ground(
     return sea
 
 
-def _locate(
+def _landslide_rows(
     records: gpd.GeoDataFrame, settings: SamplingSettings, elevation: Path, ground: Path
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """The columns of the landslides' sampled cells, and of their representatives. Those with none are dropped."""
     grid, kept = Grid.of(ground), records[records["dropped"] == ""]
-    shapes = kept.geometry.to_numpy()
-    owner, cell = footprints(shapes, grid)
-    height, kind = geotiff.read_cells([elevation, ground], cell).T
-    off_centre = np.hypot(
-        *(np.array(grid.centres(cell)) - shapely.get_coordinates(shapely.point_on_surface(shapes))[owner].T)
-    )
-    sampled, anchors = pick_cells(owner, cell, height, off_centre.round(2), kind >= Ground.UNSTABLE, settings)
+    owner, cell, kind, sampled, anchors = locate(kept.geometry.to_numpy(), settings, elevation, ground)
     lost = ~records.index.isin(kept.index[owner[anchors]])
     beyond = records.index.isin(kept.index[owner[kind == Ground.UNSURVEYED]])
     drop(records, lost & beyond, "its source lies outside the surveyed area")
@@ -144,7 +139,7 @@ def sample_cells(
         slid = shapely.buffer(slid, sampling.min_distance / np.cos(np.pi / 32), quad_segs=8)
     area, stable = Lottery(AREA_ROWS, seed, 0), Lottery(stable_wanted(len(records), sampling), seed, 1)
     sea = _survey_ground(rasters, [elevation, slope], surveyed.area, slid, ground, area, stable, threads)
-    sampled, anchors = _locate(records, sampling, elevation, ground)
+    sampled, anchors = _landslide_rows(records, sampling, elevation, ground)
     count, cell_area = len(anchors["place"]), grid.cell_size**2
     if sea:
         notes.append(
@@ -182,7 +177,10 @@ def sample_cells(
     if second:
         others = read_landslides([second], grid, "validation.inventory", known=records)
         parts.append(
-            (Role.SECOND, {"place": _locate(others, sampling, elevation, ground)[1]["place"], "label": 1})
+            (
+                Role.SECOND,
+                {"place": _landslide_rows(others, sampling, elevation, ground)[1]["place"], "label": 1},
+            )
         )
         log.info("Second inventory: %s.", tally(others))
         notes += [f"Of the second inventory, {tally(others)}."] * bool((others["dropped"] != "").any())

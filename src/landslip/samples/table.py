@@ -1,6 +1,7 @@
 """The sample table, which cells, slope units and a user's own table all become."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from pathlib import Path
@@ -97,6 +98,18 @@ class SampleTable:
 
     def having(self, role: Role) -> Rows:
         return self.rows[self.rows.role == role]
+
+    def typical(self, names: Collection[str]) -> dict[int, float]:
+        """By column, the commonest category or the median value of these factors over the surveyed area."""
+        area = self.having(Role.AREA) if (self.rows.role == Role.AREA).any() else self.rows
+        found = {}
+        for column, factor in enumerate(self.factors):
+            if factor.name in names:
+                values, owner = np.unique(area.values[:, column], return_inverse=True)
+                weight = np.bincount(owner, area.weight)
+                median = np.searchsorted(weight.cumsum(), weight.sum() / 2)
+                found[column] = float(values[weight.argmax() if factor.kind == "categorical" else median])
+        return found
 
     def save(self, path: Path) -> None:
         about = {name: value for name, value in vars(self).items() if name != "rows"}

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from landslip.factors.routing import COLUMN_STEP, ROW_STEP, route
+from landslip.factors.directions import COLUMN_STEP, ROW_STEP
+from landslip.factors.routing import route
 from landslip.units.graph import UnitGraph
 from landslip.units.merging import Merged, alike, merge, slivers, stripes
 from landslip.units.pieces import connected_pieces

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from landslip.factors.columns import plain_columns
 from landslip.factors.definition import Factor
 
 _CHUNK = 256
@@ -44,18 +45,10 @@ class Applicability:
         self.limit = float(min(third + 1.5 * (third - first), across.max()))
 
     def _parts(self, values: np.ndarray) -> list[np.ndarray]:
-        parts = []
-        for factor, column in zip(self._factors, values.T, strict=True):
-            if factor.kind == "categorical":
-                parts.append((column[:, None] == np.array(list(factor.categories))).astype(np.float32))
-            elif factor.kind == "circular":
-                parts.append(
-                    np.column_stack([np.sin(np.radians(column)), np.cos(np.radians(column))])
-                    * (column >= 0)[:, None]
-                )
-            else:
-                parts.append((np.log1p(column) if factor.skewed else column)[:, None])
-        return parts
+        return [
+            plain_columns(factor, column, np.array(list(factor.categories)))
+            for factor, column in zip(self._factors, values.T, strict=True)
+        ]
 
     def _place(self, values: np.ndarray) -> np.ndarray:
         scaled = zip(self._parts(values), self._centres, self._scales, strict=True)

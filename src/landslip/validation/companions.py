@@ -8,10 +8,11 @@ import numpy as np
 from affine import Affine
 from rasterio.windows import Window
 
-from landslip.factors.store import Stack
+from landslip.factors.store import Stack, rasters_of
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
-from landslip.mapping.classing import BINS
+from landslip.mapping.classing import BINS, score_bins
+from landslip.mapping.colours import APPLICABILITY, BLUES
 from landslip.mapping.prediction import paint_units, score_cells, unit_values
 from landslip.mapping.styles import write_class_style, write_ramp_style
 from landslip.models.card import held_out_standing
@@ -28,7 +29,6 @@ from landslip.validation.calibration import Rates, probability, reliability_tabl
 LATTICE_CELLS, LONGEST_STEP = 100_000, 9
 """Uncertainty and applicability cost several maps each, so they are computed at every few cells."""
 MOST_KNOWN = 5000
-BLUES = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
 DESCRIPTIONS = {
     "probability": (
         "The probability that at least one landslide of this inventory's kind starts in a hectare, "
@@ -45,13 +45,9 @@ DESCRIPTIONS = {
 def _standing_table(model: Path) -> np.ndarray:
     """The share of the surveyed area under each narrow bin of score, and last NaN."""
     reference = read_card(model)["area_scores"]
-    return np.r_[share_below(np.arange(BINS), _bins(reference), np.ones(len(reference))), np.nan].astype(
+    return np.r_[share_below(np.arange(BINS), score_bins(reference), np.ones(len(reference))), np.nan].astype(
         np.float32
     )
-
-
-def _bins(scores: np.ndarray) -> np.ndarray:
-    return np.fmin(np.minimum(scores * np.float32(BINS), BINS - 1), BINS).astype(np.intp)
 
 
 def _write_from_maps(
@@ -62,7 +58,7 @@ def _write_from_maps(
     chances = (probability(rates(tables[best])) if rates else np.full(BINS + 1, np.nan)).astype(np.float32)
 
     def compute(block: Window) -> tuple[np.ndarray, np.ndarray]:
-        bins = [_bins(scores) for scores in stack.read(block)]
+        bins = [score_bins(scores) for scores in stack.read(block)]
         # Three decimals are more than the measure can claim, and compress far better.
         return chances[bins[best]], np.std(
             [table[own] for table, own in zip(tables, bins, strict=True)], axis=0
@@ -185,7 +181,7 @@ def qualify_map(
 
     predictors = list(load_predictors(fold_models[best]).values())
     judge, limit = _judge(table, fold, predictors, explained[best])
-    used = [path for factor in table.factors for path in rasters if path.stem == factor.name]
+    used = rasters_of(table.factors, rasters)
     (spread, applies), coarse = (
         (judge(unit_values(statistics, used)), None) if statistics else _on_lattice(used, judge, threads)
     )
@@ -207,9 +203,7 @@ def qualify_map(
     write_ramp_style(styles[0], top or 1)
     write_ramp_style(styles[1], 0.3, BLUES)
     write_ramp_style(styles[2], 0.2, BLUES)
-    write_class_style(
-        styles[3], ["Like the training ground", "Unlike it: not validated"], ["#f0f0f0", "#54278f"]
-    )
+    write_class_style(styles[3], list(APPLICABILITY), list(APPLICABILITY.values()))
     judged = geotiff.read_coarse(paths["applicability"], 10**6)[0]
     unlike = float((judged == 2).sum() / judged.astype(bool).sum()) if judged.any() else None
     write_json(

@@ -16,14 +16,13 @@ from landslip.errors import InputError
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
 from landslip.inputs.inventory import read_landslides
-from landslip.mapping.classing import BINS, read_legend
+from landslip.mapping.classing import BINS, read_legend, score_bins
+from landslip.mapping.colours import DIVERGING
 from landslip.mapping.styles import write_class_style
-from landslip.samples.footprints import footprints, pick_cells
+from landslip.samples.location import locate
 from landslip.samples.table import Ground
 from landslip.tabular import read_csv, read_json, write_csv, write_json
 
-CHANGE_COLOURS = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
-"""ColorBrewer's RdBu (Brewer 2003): down two classes or more, down one, the same, up one, up two or more."""
 BLOCKS_ACROSS, FEWEST_BLOCKS, RESAMPLES = 8, 5, 2000
 
 
@@ -60,18 +59,11 @@ def _added(
         known = gpd.read_file(path).to_crs(grid.crs).assign(dropped="")
     records = read_landslides(inventory, grid, known=known)
     records = records[records["dropped"] == ""]
-    owner, cell = footprints(records.geometry.to_numpy(), grid)
-    height, kind = geotiff.read_cells([elevation, ground], cell).T
+    owner, cell, _, _, anchors = locate(records.geometry.to_numpy(), sampling, elevation, ground)
     x, y = records.geometry.representative_point().get_coordinates().to_numpy().T
-    off_centre = np.hypot(*(np.array(grid.centres(cell)) - [x[owner], y[owner]])).round(2)
-    anchors = pick_cells(owner, cell, height, off_centre, kind >= Ground.UNSTABLE, sampling)[1]
     source = np.full(len(records), -1)
     source[owner[anchors]] = cell[anchors]
     return pd.DataFrame(records[["file", "row", "year"]]).assign(x=x, y=y, cell=source)
-
-
-def _bins(scores: np.ndarray) -> np.ndarray:
-    return np.minimum(scores * BINS, BINS - 1).astype(np.intp)
 
 
 def _overlay(
@@ -98,7 +90,7 @@ def _overlay(
                 scores = old_scores.read(1, window=strip)
                 surveyed = (geotiff.read(ground, strip) >= Ground.UNSTABLE) & ~np.isnan(scores)
                 by_class += np.bincount(old[surveyed], minlength=len(steps))
-                by_score += np.bincount(_bins(scores[surveyed]), minlength=BINS)
+                by_score += np.bincount(score_bins(scores[surveyed]), minlength=BINS)
                 place = cells - strip.row_off * grid.width
                 here = (place >= 0) & (place < old.size)
                 class_at[here], score_at[here] = old.flat[place[here]], scores.flat[place[here]]
@@ -157,7 +149,7 @@ def compare_edition(
 
     shifts = range(-top, top + 1)
     labels = [f"{'Up' if shift > 0 else 'Down'} {abs(shift)}" if shift else "Same class" for shift in shifts]
-    write_class_style(style, labels, [CHANGE_COLOURS[min(max(shift, -2), 2) + 2] for shift in shifts], -top)
+    write_class_style(style, labels, [DIVERGING[min(max(shift, -2), 2) + 2] for shift in shifts], -top)
     before, after = np.unravel_index(np.arange(1, moves.size), moves.shape)
     old_names, new_names = (np.array(["Not mapped", *legend.names]) for legend in (old, new))
     table = {
@@ -172,7 +164,7 @@ def compare_edition(
 
     scored = ~np.isnan(score_at)
     standing = np.full(len(cells), np.nan)
-    standing[scored] = (by_score.cumsum() - by_score / 2)[_bins(score_at[scored])] / by_score.sum()
+    standing[scored] = (by_score.cumsum() - by_score / 2)[score_bins(score_at[scored])] / by_score.sum()
     added = added.assign(
         old_class=class_at, old_name=old_names[class_at], old_score=score_at, standing=standing
     )

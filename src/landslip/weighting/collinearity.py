@@ -10,19 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from landslip.factors.columns import plain_columns
 from landslip.factors.definition import Factor
 
 NEGLIGIBLE = 1e-10
 """A share of variance that is rounding error: float32 holds about seven digits."""
-
-
-def _columns(factor: Factor, values: np.ndarray) -> np.ndarray:
-    if factor.kind == "categorical":
-        return values[:, None] == np.unique(values)
-    if factor.kind == "circular":
-        angle = np.radians(values)
-        return np.column_stack([np.sin(angle), np.cos(angle)]) * (values >= 0)[:, None]
-    return (np.log1p(np.maximum(values, 0)) if factor.skewed else values)[:, None]
 
 
 @dataclass(frozen=True)
@@ -40,7 +32,7 @@ class _Design:
         share /= share.sum()
         blocks = []
         for factor, values in zip(factors, X[complete].T, strict=True):
-            columns = _columns(factor, values.astype(float)).astype(float)
+            columns = plain_columns(factor, values.astype(float), np.unique(values))
             columns -= columns[:1].copy()
             columns = (columns - share @ columns) * np.sqrt(share)[:, None]
             variances, axes = np.linalg.eigh(columns.T @ columns)

@@ -6,7 +6,7 @@ import numpy as np
 from rasterio.windows import Window
 
 from landslip.config.weighting import WeightingSettings
-from landslip.factors.store import Stack
+from landslip.factors.store import Stack, rasters_of
 from landslip.inputs import geotiff
 from landslip.inputs.grid import BLOCK, Grid
 from landslip.progress import log
@@ -20,8 +20,7 @@ from landslip.weighting.tables import cumulative_table, priorities_table, weight
 def _count_stable_cells(
     weighting: Weighting, rasters: list[Path], ground: Path, threads: int
 ) -> list[np.ndarray]:
-    by_name = {path.stem: path for path in rasters}
-    stack = Stack([by_name[name] for name in weighting.names])
+    stack = Stack(rasters_of(weighting.factors, rasters))
 
     def count(block: Window) -> list[np.ndarray]:
         stable = geotiff.read(ground, block) == Ground.STABLE

@@ -1,10 +1,8 @@
 """Both checks at once, outside the workflow."""
 
-from pathlib import Path
-
 from landslip.config.study import Study
 from landslip.errors import InputError
-from landslip.inputs.stage import download
+from landslip.inputs.downloads import fetch_missing
 from landslip.workflow.check import inspect
 from landslip.workflow.check_models import model_problems
 from landslip.workflow.plan import sources_in
@@ -13,13 +11,8 @@ from landslip.workflow.settings import inputs_only, model_checks
 
 def check_study(study: Study) -> str:
     """What was found. URLs are downloaded first, to where the workflow will look for them."""
-    for file, (url, sha256) in (
-        entry for source in sources_in(study) for entry in source.downloads().items()
-    ):
-        if not Path(file).exists():
-            Path(file).parent.mkdir(parents=True, exist_ok=True)
-            download(url, sha256, draft := Path(f"{file}.partial"))
-            draft.replace(file)
+    for source in sources_in(study):
+        fetch_missing(source)
     findings = inspect(inputs_only(study))
     # A saved model would be blamed for the factors that failed to open.
     factors = [] if findings.problems else findings.factors

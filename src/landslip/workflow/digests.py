@@ -9,6 +9,8 @@ from html import unescape
 from pathlib import Path
 from typing import Any
 
+from landslip.tabular import sha256_of
+
 STATE = Path(".snakemake/landslip")
 SIDECARS = {
     "dbf",
@@ -120,5 +122,4 @@ def _digest(path: Path) -> str:
     if path.name.endswith((".aux.xml", "-wal")):
         substance = _DISPLAY_ONLY.sub(b"", path.read_bytes())
         return hashlib.sha256(substance).hexdigest() if substance else ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return sha256_of(path)

@@ -1,6 +1,5 @@
 """Keeping a finished study as a named, read-only edition."""
 
-import hashlib
 import re
 import shutil
 from datetime import date
@@ -12,7 +11,7 @@ import yaml
 
 from landslip.config.study import parse_study
 from landslip.errors import InputError
-from landslip.tabular import write_json
+from landslip.tabular import sha256_of, write_json
 from landslip.workflow.digests import Memo
 from landslip.workflow.plan import edition_folder, sources_in
 from landslip.workflow.status import describe
@@ -27,11 +26,6 @@ def _keep_landslides(state: dict[str, Any], edition: Path) -> None:
     records = read_landslides(parse_study(state["study"]).inventory, Grid.of(edition / "classes.tif"))
     known = records[~records["dropped"].isin(["no geometry", "duplicate"])]
     write_features(known[["year", "geometry"]], edition / "known_landslides.gpkg")
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _fill(state: dict[str, Any], edition: Path, name: str) -> None:
@@ -53,7 +47,7 @@ def _fill(state: dict[str, Any], edition: Path, name: str) -> None:
         "frozen": date.today().isoformat(),
         "landslip": version("landslip"),
         "inputs": Memo().digests([file for source in sources_in(study) for file in source.files()]),
-        "files": {path.relative_to(edition).as_posix(): _sha256(path) for path in files},
+        "files": {path.relative_to(edition).as_posix(): sha256_of(path) for path in files},
     }
     write_json(facts, edition / "edition.json")
 

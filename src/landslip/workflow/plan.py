@@ -137,7 +137,7 @@ class Plan:
             try:
                 return open_terrain(dem, resolution, None).whole.cells if dem else 0
             except InputError:
-                return TYPICAL_CELLS  # It is yet to be downloaded, or else the check will say what is wrong.
+                return TYPICAL_CELLS  # A dry run has not downloaded it, or the check will say what is wrong.
 
         version = [self._memo.digests(self._files(dem)), to_jsonable_python(dem), resolution]
         return self._memo.recall(f"cells of {self.study.name}", version, count)

@@ -208,7 +208,9 @@ def inputs_only(study: Study) -> Study:
     return Study(
         **{key: getattr(study, key) for key in kept},
         models={},
-        sampling=SamplingSettings(stable_points=sampling.stable_points, exclude=sampling.exclude),
+        sampling=SamplingSettings(
+            stable_points=sampling.stable_points, exclude=sampling.exclude, min_distance=sampling.min_distance
+        ),
         validation=ValidationSettings(train_until=validation.train_until, inventory=validation.inventory),
         units=["grid"],
     )

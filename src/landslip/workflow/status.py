@@ -20,16 +20,16 @@ PRODUCTS = {
     rule: product
     for product, rules in {
         "the demo's data": "make_demo",
-        "downloads": "download",
+        "downloads": "download fetch_encoder",
         "the checks": "check_inputs check_models",
         "the DEM on the analysis grid": "prepare_dem",
-        "terrain factors": "derive_terrain describe_surroundings follow_hillslopes",
+        "terrain factors": "derive_terrain derive_rates describe_surroundings follow_hillslopes",
         "flow and wetness": "route_flow",
         "stream factors": "measure_streams",
         "layers": "align_layer",
         "slope units": "draw_units",
         "the factors of the slope units": "summarise_units",
-        "samples": "sample_cells sample_units sample_table",
+        "samples": "sample_cells sample_units sample_table outline_landslides",
         "weights": "weigh_factors publish_weights",
         "training": "train_model train_fold train_network train_network_fold",
         "saved models": "adopt_model",
@@ -93,13 +93,9 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[tuple[str, Any,
 
 
 def _shown(value: Any) -> str:
-    text = (
-        "unset"
-        if value is None
-        else value
-        if isinstance(value, str)
-        else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None:
+        return "unset"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 50 else f"{text[:47]}..."
 
 

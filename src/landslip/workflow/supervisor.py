@@ -20,6 +20,7 @@ from snakemake.io import is_flagged
 from snakemake.settings.enums import Quietness, RerunTrigger
 
 from landslip.errors import InputError
+from landslip.inputs.downloads import fetch_missing
 from landslip.workflow import claim, ending, resources, status
 from landslip.workflow.digests import STATE
 from landslip.workflow.job import DRAFT
@@ -61,6 +62,8 @@ class Supervisor:
         self._judged: set[str] = set()
         resources.place_compile_cache(on_cluster=workflow.remote_exec)
         if workflow.is_main_process:
+            if plan.study.dem and not workflow.output_settings.dryrun:
+                fetch_missing(plan.study.dem)  # The jobs, and what each asks for, follow from its size.
             self._execute, workflow.execute = workflow.execute, self.execute
             self._build_dag, workflow._build_dag = workflow._build_dag, self.build_dag
 
@@ -127,7 +130,8 @@ class Supervisor:
         """
         dag, records = self._workflow.dag, self._workflow.persistence
         for job in dag.jobs:
-            if job.output and not dag.finished(job):
+            # A download is named by its checksum, so it needs no record to be trusted.
+            if job.output and job.output[0] not in self._plan.downloads and not dag.finished(job):
                 missing = [f for f in job.output if not is_flagged(f, "temp") and not Path(f).exists()]
                 dag.reason(job).missing_output.update(missing)
                 if job.output[0] not in self._judged and not missing and not records.has_metadata(job):

@@ -7,11 +7,9 @@ import numpy as np
 
 from landslip.config.sources import Inventory
 from landslip.config.stages import SamplingSettings
-from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
 from landslip.inputs.inventory import read_landslides
-from landslip.samples.footprints import footprints, pick_cells
-from landslip.samples.table import Ground
+from landslip.samples.location import locate
 
 
 def outline_landslides(
@@ -27,12 +25,8 @@ def outline_landslides(
     grid = Grid.of(ground)
     records = read_landslides(inventory, grid)
     shapes = records[records["dropped"] == ""].geometry.to_numpy()
-    owner, cell = footprints(shapes, grid)
-    height, kind = geotiff.read_cells([elevation, ground], cell).T
     whole_part = SamplingSettings(polygons=polygons, cells_per_landslide=grid.cells)
-    sampled, anchors = pick_cells(
-        owner, cell, height, np.zeros(len(cell)), kind >= Ground.UNSTABLE, whole_part
-    )
+    owner, cell, _, sampled, anchors = locate(shapes, whole_part, elevation, ground)
     anchor, weight = np.full(len(shapes), -1), np.zeros(len(cell))
     anchor[owner[anchors]] = cell[anchors]
     weight[sampled] = 1 / np.bincount(owner[sampled])[owner[sampled]]

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from landslip.config.training import Training
+from landslip.factors.store import rasters_of
 from landslip.inputs.grid import Grid
 from landslip.models.deep.architectures import Segmenter
 from landslip.models.deep.channels import Channels
@@ -16,7 +17,7 @@ from landslip.models.deep.fitting import Fitting
 from landslip.models.deep.labels import TrainingGround, scratch_array
 from landslip.models.deep.networks import network_settings
 from landslip.models.deep.saved import PatchNetwork
-from landslip.models.deep.windows import rasters_of, read_values, to_planes
+from landslip.models.deep.windows import read_values, to_planes
 from landslip.models.encoding import Category
 from landslip.models.predictor import Predictor
 from landslip.samples.folds import Fold, all_folds
@@ -97,7 +98,8 @@ class NetworkTrainer:
             name: np.atleast_1d((array.half() if array.ndim == 4 else array).cpu().numpy())
             for name, array in network.state_dict().items()
         }
-        saved = PatchNetwork(method, settings.patch_size, replace(channels, held=self._typical()), state)
+        held = table.typical(training.hold_constant)
+        saved = PatchNetwork(method, settings.patch_size, replace(channels, held=held), state)
         return Predictor(table.factors, saved, self._seen(channels), {"training_curve": curve})
 
     def tidy(self) -> None:
@@ -119,17 +121,6 @@ class NetworkTrainer:
             for step, source in zip(encoding.steps, encoding.sources, strict=True)
             if isinstance(step, Category)
         } | {factors[column].name: list(factors[column].categories.values()) for column in channels.compass}
-
-    def _typical(self) -> dict[int, float]:
-        """The commonest or the median value of each factor to hold. Every row of the area weighs the same."""
-        values, held = self.table.having(Role.AREA).values, {}
-        for column, factor in enumerate(self.table.factors):
-            if factor.name in self.training.hold_constant:
-                found, counts = np.unique(values[:, column], return_counts=True)
-                held[column] = float(
-                    found[counts.argmax()] if factor.kind == "categorical" else np.median(values[:, column])
-                )
-        return held
 
 
 def _fingerprint(key: object, network: Segmenter) -> str:

@@ -7,7 +7,7 @@ import torch
 from rasterio.windows import Window
 
 from landslip.errors import InputError
-from landslip.factors.definition import Factor
+from landslip.factors.store import rasters_of
 from landslip.inputs import geotiff
 from landslip.inputs.grid import BLOCK, Grid
 from landslip.models.deep.architectures import Segmenter
@@ -33,10 +33,6 @@ def to_planes(channels: Channels, values: np.ndarray, recoded: Recoded | None = 
     planes = np.zeros((*complete.shape, len(channels.sources)), np.float32)
     planes[complete] = channels.encode(recoded.recode(X) if recoded else X)
     return planes
-
-
-def rasters_of(factors: list[Factor], rasters: list[Path]) -> list[Path]:
-    return [path for factor in factors for path in rasters if path.stem == factor.name]
 
 
 class NetworkMap:

@@ -48,9 +48,8 @@ def swarm_weights(
     def loss(position: np.ndarray) -> float:
         values, decay = inputs, 0.0
         for depth, layer in enumerate(layers(position)):
-            values = (ACTIVATIONS[perceptron.activation](values) if depth else values) @ layer[:-1] + layer[
-                -1
-            ]
+            active = ACTIVATIONS[perceptron.activation](values) if depth else values
+            values = active @ layer[:-1] + layer[-1]
             decay += float((layer[:-1] ** 2).sum())
         return (weight @ np.logaddexp(0, sign * values[:, 0]) + perceptron.alpha * decay / 2) / weight.sum()
 
