@@ -15,6 +15,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 import yaml
+from common import HOME, SHARED, real_study
 from scipy import ndimage
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -45,8 +46,7 @@ from landslip.samples.finish import stable_wanted
 from landslip.samples.table import Role, SampleTable
 from landslip.workflow.plan import DEMO_FILES
 
-HOME = Path(__file__).resolve().parents[1]
-STUDIES = HOME.parent / "shared/studies"
+STUDIES = SHARED / "studies"
 ADDED = [*MEASURES, *(factor.name for factor in HILLSLOPE)]
 GROUPS = {
     "mean slope and roughness": ["mean_slope", "roughness"],
@@ -63,9 +63,8 @@ PERIODS = {"seen by 2006": (0, 2007), "first seen in 2010 or later": (2010, np.i
 
 def studies(folder):
     if STUDIES.exists():
-        found = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(STUDIES.glob("*.yaml"))}
+        found = {path.stem: real_study(path.stem) for path in sorted(STUDIES.glob("*.yaml"))}
         found["balakot"]["inventory"] = {"path": found["balakot"]["inventory"], "date": "Year_obs"}
-        os.chdir(HOME)
     else:
         found = {"simulated": yaml.safe_load((HOME / "config/config.yaml").read_text())}
         os.chdir(folder)

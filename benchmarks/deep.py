@@ -14,7 +14,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import yaml
+from common import BALAKOT, HOME, USUAL_FACTORS, real_study
 
+from landslip.cli import snakemake_arguments
 from landslip.config.models import DEEP_METHODS
 from landslip.config.study import parse_study
 from landslip.models.deep.device import choose_device
@@ -27,43 +29,20 @@ from landslip.samples.table import Role, SampleTable
 from landslip.validation.measures import confusion
 from landslip.workflow import settings
 
-HOME = Path(__file__).resolve().parents[1]
-BALAKOT = HOME.parent / "shared/data/balakot"
-FACTORS = "elevation slope aspect plan_curvature profile_curvature twi spi relief distance_to_streams"
-
-
-def area():
-    if not BALAKOT.exists():
-        return yaml.safe_load((HOME / "config/config.yaml").read_text())
-    return {
-        "name": "balakot",
-        "dem": f"{BALAKOT}/AW3D30.tif",
-        "inventory": f"{BALAKOT}/landslides.shp",
-        "layers": {
-            "geology": {"path": f"{BALAKOT}/Geology.shp", "kind": "categorical", "field": "Name"},
-            "land_cover": {"path": f"{BALAKOT}/Landcover.tif", "kind": "categorical"},
-            "faults": {"path": f"{BALAKOT}/Confirmed_faults.shp", "kind": "distance"},
-        },
-    }
-
 
 def main(epochs):
     models = {"random_forest": {"folds": 0}} | {name: {"params": {"epochs": epochs}} for name in DEEP_METHODS}
-    config = area() | {"factors": FACTORS.split(), "units": ["grid"], "models": models}
+    area = (
+        real_study("balakot")
+        if BALAKOT.exists()
+        else yaml.safe_load((HOME / "config/config.yaml").read_text())
+    )
+    config = area | {"factors": USUAL_FACTORS, "units": ["grid"], "models": models}
     Path("study.yaml").write_text(yaml.safe_dump(config))
     study, work = parse_study(config), Path("results", config["name"], "work")
     weights = {name: NETWORKS[name]().weights_file() for name in DEEP_METHODS}
     targets = [work / "grid/random_forest/scores.npz", work / "outlines.npz", *set(weights.values())]
-    options = [
-        "--snakefile",
-        HOME / "Snakefile",
-        "--cores",
-        "all",
-        "--configfile",
-        "study.yaml",
-        "--quiet",
-        "all",
-    ]
+    options = snakemake_arguments(["study.yaml", "--quiet", "all"])
     subprocess.run([sys.executable, "-m", "snakemake", *targets, *options], check=True)
 
     table, device = SampleTable.load(work / "grid/samples.npz"), choose_device("cpu", 1)
@@ -74,7 +53,8 @@ def main(epochs):
     reference = auc(forest[held], rows.label, rows.weight)
 
     def show(name, scores, cost=""):
-        own, measures = auc(scores, rows.label, rows.weight), confusion(scores, rows.label, rows.weight)
+        own = auc(scores, rows.label, rows.weight)
+        measures = confusion(scores, rows.label, rows.weight)
         figures = ", ".join(f"{key} {measures[key]:.2f}" for key in ("ppv", "sensitivity", "f1", "iou"))
         print(f"{name:14} AUC {own:.3f} ({own - reference:+.3f} on the forest), {figures}{cost}", flush=True)
 

@@ -18,7 +18,7 @@ import rasterio
 import richdem
 import shapely
 from affine import Affine
-from slope_units import simulate
+from common import simulated_terrain, timed
 from whitebox_workflows import WbEnvironment
 
 from landslip.config.sources import Dem, Layer
@@ -34,12 +34,7 @@ PLACE = Affine(CELL, 0, 450_000, 0, -CELL, 5_200_000)
 
 
 def seconds(work):
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return timed(work, repeats=2, clock=time.perf_counter)[1]
 
 
 def write(path, values, transform=PLACE):
@@ -50,7 +45,7 @@ def write(path, values, transform=PLACE):
 
 
 def make_inputs(side):
-    generator, (elevation, _) = np.random.default_rng(0), simulate(side, side)
+    generator, elevation = np.random.default_rng(0), simulated_terrain(side, side)
     write("dem.tif", elevation)
     write("shifted.tif", np.abs(elevation), PLACE @ Affine.translation(0.3, 0.3))
     write("classes.tif", (elevation // 200).astype("i2"))

@@ -6,12 +6,10 @@ Our times run from raw factor values, with all encoding. The libraries are hande
 The terrain is Balakot's where that data lies beside the project, and simulated otherwise.
 """
 
-import time
-from pathlib import Path
-
 import geopandas as gpd
 import numpy as np
 import rasterio
+from common import BALAKOT, simulated_terrain, steep_cells, timed
 from scipy import ndimage
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
@@ -23,7 +21,6 @@ from landslip.factors.definition import Factor
 from landslip.models.estimator import SusceptibilityModel
 from landslip.models.methods.one_hot import OneHot
 
-BALAKOT = Path(__file__).resolve().parents[2] / "shared/data/balakot"
 CELLS, LIBRARY_CELLS = 262_144, 32_768
 random = np.random.default_rng(0)
 
@@ -43,14 +40,12 @@ def balakot():
 
 
 def simulated():
-    def field(scale):
-        values = ndimage.gaussian_filter(random.normal(size=(700, 700)), scale)
-        return values / values.std()
-
-    classes = [np.digitize(field(20), np.linspace(-2, 2, count)) for count in (11, 19)]
-    factors, X = derive(500 * field(25) + 25 * field(4) + field(1), classes)
-    chance = np.exp(X[:, 1] / 12 + X[:, -1] % 3 / 2 - X[:, 0] / 1000, dtype=float)
-    return factors, X, np.arange(len(X)), random.choice(len(X), 3820, p=chance / chance.sum())
+    elevation = simulated_terrain(700, 700)
+    classes = [
+        np.digitize(simulated_terrain(700, 700, count), np.linspace(-800, 800, count)) for count in (11, 19)
+    ]
+    factors, X = derive(elevation, classes)
+    return factors, X, np.arange(len(X)), steep_cells(elevation, 3820)
 
 
 def derive(elevation, classes):
@@ -64,16 +59,6 @@ def derive(elevation, classes):
     factors += [Factor("aspect", "circular"), Factor("rock", "categorical"), Factor("cover", "categorical")]
     columns = [*layers.values(), np.degrees(np.arctan2(-east, south)) % 360, *classes]
     return factors, np.stack(columns, axis=-1, dtype=np.float32).reshape(-1, len(factors))
-
-
-def timed(function, *arguments, repeats=1):
-    """The result, and the least CPU time."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = function(*arguments)
-        times.append(time.process_time() - start)
-    return result, min(times)
 
 
 def library(model, X, y, cells):
@@ -93,10 +78,8 @@ def library(model, X, y, cells):
                 SVC(C=method.C, gamma=method.gamma_, tol=method.tol).fit, expand(encode(X)), y
             )
             print(f"  (scikit-learn trains the next SVM in {seconds:.2f} s)")
-            slope, intercept = (
-                method.scorer_.slope,
-                method.scorer_.intercept - method.scorer_.slope * method.bias_,
-            )
+            slope = method.scorer_.slope
+            intercept = method.scorer_.intercept - method.scorer_.slope * method.bias_
             return lambda rows: expit(slope * peer.decision_function(rows) + intercept), expand(
                 encode(cells[:4096])
             )

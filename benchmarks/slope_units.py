@@ -9,14 +9,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import psutil
 import rasterio
-from scipy.ndimage import zoom
+from common import BALAKOT, BORNEO, BORNEO_CELL_M, CELL_M, SHARED, read, simulated_terrain, timed
 
 from landslip.config.units import SlopeUnitSettings
 from landslip.factors.routing import route
@@ -24,9 +23,7 @@ from landslip.units.delineation import delineate
 from landslip.units.measures import quality
 from landslip.units.polygons import unit_polygons
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-BALAKOT, BORNEO = DATA / "balakot/AW3D30.tif", DATA / "dems/borneo_mosaic.tif"
-RECORDED_UNITS = DATA / "reference/balakot_grass_slope_units.tif"
+RECORDED_UNITS = SHARED / "data/reference/balakot_grass_slope_units.tif"
 RECORDED_SECONDS = 24.0
 GRASS_STEPS = """
 r.in.gdal -o input="$1" output=dem && g.region raster=dem &&
@@ -35,29 +32,6 @@ r.slopeunits.clean -m demmap=dem slumap=raw slumapclean=units cleansize=25000 &&
 r.out.gdal -c -f input=units output="$2" type=Int32 nodata=0
 """
 COLUMNS = ["count", "V", "I", "mean_shape_index", "median_shape_index", "p95_shape_index", "max_shape_index"]
-
-
-def read(path):
-    with rasterio.open(path) as source:
-        return source.read(1, masked=True).astype(np.float32).filled(np.nan), source.res[0]
-
-
-def simulate(rows, columns):
-    random = np.random.default_rng(0)
-    elevation = np.zeros((rows, columns), np.float32)
-    for width in (4, 12, 36, 108):
-        coarse = random.normal(0, 4 * width, (rows // width + 2, columns // width + 2)).astype(np.float32)
-        elevation += zoom(coarse, width, order=2)[:rows, :columns]
-    return elevation, 30.0
-
-
-def timed(function, repeats=3):
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = function()
-        seconds.append(time.process_time() - start)
-    return min(seconds), result
 
 
 def run_grass(elevation, cell_size):
@@ -81,10 +55,10 @@ def run_grass(elevation, cell_size):
 
 def against_grass():
     real = BALAKOT.exists() and RECORDED_UNITS.exists()
-    elevation, cell_size = read(BALAKOT) if real else simulate(826, 987)
+    elevation, cell_size = read(BALAKOT / "AW3D30.tif") if real else (simulated_terrain(826, 987), CELL_M)
     print(f"{'Balakot' if real else 'Simulated terrain'}, {elevation.size / 1e6:.1f} M cells")
     settings = SlopeUnitSettings(min_area=100_000, max_aspect_variance=0.25)
-    seconds, result = timed(lambda: delineate(elevation, cell_size, settings))
+    result, seconds = timed(delineate, elevation, cell_size, settings, repeats=3)
     print(f"  delineation, routing included: {seconds:.2f} s")
 
     grass, source = run_grass(elevation, cell_size), "run here"
@@ -102,7 +76,7 @@ def against_grass():
         print(f"  {name:9}" + ", ".join(f"{key} {round(found[key], 3)}" for key in COLUMNS))
 
     search = settings.model_copy(update={"optimise": True})
-    longer, result = timed(lambda: delineate(elevation, cell_size, search))
+    result, longer = timed(delineate, elevation, cell_size, search, repeats=3)
     print(
         f"  {len(result.candidates)} candidates: {longer / seconds:.1f}x one delineation (target 5x at most)"
     )
@@ -123,15 +97,17 @@ def cost_per_cell(job, path, columns, cell_size):
     before = psutil.Process().memory_info().rss
     elevation = np.array(stored[:, columns])
     del stored
-    seconds, _ = timed(lambda: run_job(job, elevation, cell_size), repeats=1)
+    _, seconds = timed(run_job, job, elevation, cell_size)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return seconds * 1e9 / elevation.size, (peak - before) / elevation.size
 
 
 def scaling(pool):
-    # Borneo's cells of 3 arc-seconds are nearly square, as it lies on the equator.
-    elevation, cell_size = (read(BORNEO)[0], 92.0) if BORNEO.exists() else simulate(1200, 8400)
-    print(f"{'Borneo' if BORNEO.exists() else 'Simulated terrain'}, {elevation.size / 1e6:.1f} M cells")
+    real = BORNEO.exists()
+    elevation, cell_size = (
+        (read(BORNEO)[0], BORNEO_CELL_M) if real else (simulated_terrain(1200, 8400), CELL_M)
+    )
+    print(f"{'Borneo' if real else 'Simulated terrain'}, {elevation.size / 1e6:.1f} M cells")
     print("  per cell, against three of its tenths; polygons included (targets: 1.5x, and 50 bytes)")
     width = elevation.shape[1] // 10
     parts = [slice(None), *(slice(tenth * width, (tenth + 1) * width) for tenth in (1, 4, 7))]

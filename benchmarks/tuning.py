@@ -8,10 +8,10 @@ import logging
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from common import SHARED
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
@@ -27,7 +27,7 @@ from landslip.models.methods.svm import SupportVectorMachine
 from landslip.models.registry import REGISTRY
 from landslip.models.search_space import Axis
 
-TABLE = Path(__file__).resolve().parents[2] / "shared/data/muzaffarabad/Complete-data.csv"
+TABLE = SHARED / "data/muzaffarabad/Complete-data.csv"
 DEFAULTS = TuningSettings()
 ESTIMATORS = {method: REGISTRY[method].load()() for method in ("svm", "mlp", "chaid")}
 

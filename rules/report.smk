@@ -5,13 +5,12 @@ from landslip.report import names
 FIGURES = f"{RESULTS}/figures"
 PICTURES = ["susceptibility.png", "classes.png"]
 TITLES = names.model_titles(study)
-HAS_LABELS = bool(study.inventory or study.table)
-WEIGHT_FIGURES = (
-    ["frequency_ratio", "weights_of_evidence", "information_value", "fuzzy_divergence", "cumulative_weights"]
-    * HAS_LABELS
-    + ["ahp", "class_ranks"] * bool(study.weighting.ahp)
-    + ["collinearity"]
-)
+WEIGHT_FIGURES = ["collinearity"]
+if study.weighting.ahp:
+    WEIGHT_FIGURES = ["ahp", "class_ranks", *WEIGHT_FIGURES]
+if study.inventory or study.table:
+    BIVARIATE = ["frequency_ratio", "weights_of_evidence", "information_value", "fuzzy_divergence"]
+    WEIGHT_FIGURES = [*BIVARIATE, "cumulative_weights", *WEIGHT_FIGURES]
 TRAINED = [(unit, model) for model in MODELS for unit in settings.model_units(study, model)]
 
 
@@ -87,7 +86,7 @@ rule draw_data:
     output:
         **{
             name: shown(f"{FIGURES}/{name}.png", "data", "Data", name)
-            for name in ["factors"] + ["inventory"] * bool(study.inventory)
+            for name in (["factors", "inventory"] if study.inventory else ["factors"])
         },
     log:
         f"{LOGS}/draw_data.log",
@@ -151,12 +150,14 @@ rule draw_weights:
 
 
 EVIDENCE = [
-    *[*expand(SAMPLES, unit=UNITS), *rules.compare_models.output] * bool(MODELS),
     *of_each(TRAINED, "curves.csv", "response.csv", "details"),
     *of_each(MAPPED, "distribution.csv"),
     *QUALIFIED,
-    *[*rules.prepare_dem.output] * bool(study.dem),
 ]
+if MODELS:
+    EVIDENCE += [*expand(SAMPLES, unit=UNITS), *rules.compare_models.output]
+if study.dem:
+    EVIDENCE += rules.prepare_dem.output
 
 
 rule draw_comparison:
@@ -186,24 +187,27 @@ rule draw_comparison:
         "../scripts/draw_comparison.py"
 
 
-MAP_PICTURES = of_each(MAPPED, *PICTURES) + [*rules.recommend_pictures.output] * bool(MAPPED)
+MAP_PICTURES = [*of_each(MAPPED, *PICTURES), *rules.recommend_pictures.output] if MAPPED else []
 WEIGHT_PICTURES = expand(rules.draw_weights.output.figures, unit=UNITS[0]) if WEIGHTS else []
-# A DEM alone is not worth slope units unless they are asked for.
-HAS_UNITS = any(unit == "slope_units" for unit, _ in MAPPED) or bool(WEIGHTS and "slope_units" in UNITS)
 REPORTED = [
     rules.check_inputs.output.summary,
     *EVIDENCE,
-    *[*rules.draw_comparison.output] * bool(TITLES),
-    *[*INPUTS, *rules.draw_data.output] * bool(study.dem),
-    *[f"{RESULTS}/inputs/landslides.csv"] * bool(study.inventory),
-    *[rules.draw_units.output.summary, *rules.draw_unit_quality.output] * HAS_UNITS,
-    *[SAMPLES.format(unit="grid"), *expand([SAMPLES, *rules.weigh_factors.output], unit=UNITS)]
-    * bool(WEIGHTS),
     *WEIGHT_PICTURES,
     *of_each(MAPPED, "susceptibility.tif", "classes.tif", "classes.csv"),
     *MAP_PICTURES,
     *FOR_PLANNERS,
 ]
+if TITLES:
+    REPORTED += rules.draw_comparison.output
+if study.dem:
+    REPORTED += [*INPUTS, *rules.draw_data.output]
+if study.inventory:
+    REPORTED += [f"{RESULTS}/inputs/landslides.csv"]
+if WEIGHTS:
+    REPORTED += [SAMPLES.format(unit="grid"), *expand([SAMPLES, *rules.weigh_factors.output], unit=UNITS)]
+# A DEM alone is not worth slope units unless they are asked for.
+if any(unit == "slope_units" for unit, _ in MAPPED) or (WEIGHTS and "slope_units" in UNITS):
+    REPORTED += [rules.draw_units.output.summary, *rules.draw_unit_quality.output]
 
 
 rule write_report:

@@ -79,7 +79,7 @@ rule compare_models:
 rule recommend_map:
     """Put the recommended model's maps at the top of the results."""
     input:
-        originals=[f"{RESULTS}/{unit}/{model}/{file}" for unit, model in CANDIDATES for file in PUBLISHED],
+        originals=of_each(CANDIDATES, *PUBLISHED),
         verdict=rules.compare_models.output.verdict if MODELS else [],
     output:
         copies=[f"{RESULTS}/{file}" for file in PUBLISHED],
@@ -174,11 +174,9 @@ rule tabulate_zones:
         "../scripts/tabulate_zones.py"
 
 
-MAPS = [f"{RESULTS}/{unit}/{model}/classes.tif" for unit, model in MAPPED] + [
-    *rules.recommend_map.output
-] * bool(MAPPED)
+MAPS = [*of_each(MAPPED, "classes.tif"), *rules.recommend_map.output] if MAPPED else []
 QUALIFIED = [*rules.qualify_map.output] if study.inventory and MODELS else []
 FOR_PLANNERS = (
     [*rules.outline_classes.output, *expand(rules.tabulate_zones.output, zones=study.zones)] if MAPPED else []
 )
-VALIDATION = [*rules.compare_models.output] * bool(MODELS) + QUALIFIED + FOR_PLANNERS
+VALIDATION = [*(rules.compare_models.output if MODELS else []), *QUALIFIED, *FOR_PLANNERS]

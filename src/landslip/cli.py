@@ -21,7 +21,7 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     has_cores = any(word.startswith(("--cores", "-c", "--jobs", "-j", "--profile")) for word in arguments)
     return [
         *arguments,
-        *["--cores", "all"] * (not has_cores),
+        *([] if has_cores else ["--cores", "all"]),
         "--snakefile",
         str(HOME / "Snakefile"),
     ]
@@ -41,7 +41,7 @@ def _survey(options: argparse.Namespace) -> dict[str, Any]:
         config = next(Path().glob("study.yaml"), None)
     if config and not config.is_file():
         raise InputError(f"there is no config file {config}.")
-    return survey(snakemake_arguments(["--configfile", str(config)] * bool(config) + options.others))
+    return survey(snakemake_arguments((["--configfile", str(config)] if config else []) + options.others))
 
 
 def _status(options: argparse.Namespace) -> None:

@@ -36,7 +36,8 @@ def make_demo(files: list[Path]) -> None:
     """Landslides favour steep, concave, south-facing slopes on weak rock, near faults and in the wetter west."""
     dem, landslides, geology, faults, gauges = files
     _write_dem(dem)
-    terrain, generator = open_terrain(Dem(path=[str(dem)]), None, None), np.random.default_rng(2005)
+    terrain = open_terrain(Dem(path=[str(dem)]), None, None)
+    generator = np.random.default_rng(2005)
     grid, (west, south, east, north) = terrain.grid, terrain.grid.bounds
 
     def scatter(count: int) -> np.ndarray:
@@ -72,10 +73,8 @@ def make_demo(files: list[Path]) -> None:
     rate = np.nan_to_num(np.exp(log_rate)).ravel()
     cells = generator.choice(grid.cells, LANDSLIDES, replace=False, p=rate / rate.sum())
     downhill = np.radians(shape["aspect"].ravel()[cells])
-    heads, length = (
-        np.column_stack([x.ravel()[cells], y.ravel()[cells]]),
-        generator.lognormal(4.3, 0.5, LANDSLIDES),
-    )
+    heads = np.column_stack([x.ravel()[cells], y.ravel()[cells]])
+    length = generator.lognormal(4.3, 0.5, LANDSLIDES)
     toes = heads + length[:, None] * np.column_stack([np.sin(downhill), np.cos(downhill)])
     scars = shapely.buffer(shapely.linestrings(np.stack([heads, toes], axis=1)), length / 4, quad_segs=3)
 

@@ -61,10 +61,28 @@ def test_any_format_and_order_gives_the_same_records(tmp_path, form):
     assert np.array_equal(kept(read(saved(tmp_path, form))).get_coordinates(), expected)
 
 
-def test_a_raster_s_patches_are_landslides(tmp_path):
+@pytest.mark.parametrize("mark", [1, 255])
+def test_a_raster_s_patches_are_landslides(tmp_path, mark):
     marked = np.zeros((120, 120), "u1")
-    marked[5:8, 5:9] = marked[8, 9] = marked[50, 50] = 1
+    marked[5:8, 5:9] = marked[8, 9] = marked[50, 50] = mark
     assert sorted(kept(read(write_raster(tmp_path / "s.tif", marked))).area / 900) == [1, 13]
+
+
+def test_a_raster_with_both_marks_is_refused(tmp_path):
+    marked = np.zeros((600, 120), "u1")
+    marked[5, 5], marked[590:] = 1, 255
+    with pytest.raises(InputError, match=r"this has 255.*nodata"):
+        read(write_raster(tmp_path / "s.tif", marked))
+
+
+@pytest.mark.parametrize("suffix", ["shp", "gpkg", "geojson", "zip"])
+def test_a_folder_s_name_may_hold_an_exclamation_mark(tmp_path, suffix):
+    (plain := tmp_path / "data").mkdir()
+    write_shapes(plain / f"s.{suffix.replace('zip', 'shp')}", POINTS)
+    if suffix == "zip":
+        zipped(plain / "s.zip", list(plain.iterdir()))
+    plain.rename(tmp_path / "!new data!")
+    assert len(kept(read(str(tmp_path / f"!new data!/s.{suffix}")))) == len(POINTS)
 
 
 def test_nothing_is_dropped_in_silence(tmp_path):

@@ -105,3 +105,9 @@ def test_an_install_runs_a_study_outside_the_checkout(config, tmp_path, source):
         folder=tmp_path,
     )
     assert read_raster(tmp_path / "results/study/factors/slope.tif").shape == (120, 120)
+
+
+def test_check_refuses_a_distance_that_leaves_no_stable_ground(config, tmp_path):
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config | {"sampling": {"min_distance": 5000}}))
+    with pytest.raises(SystemExit, match="none of it is more than 5,000 m from a landslide"):
+        main(["check"])

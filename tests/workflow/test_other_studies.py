@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from contextlib import chdir
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -10,6 +11,9 @@ import numpy as np
 import pandas as pd
 import shapely
 from studies import NORTH, WEST, make_study, read_raster, snakemake, write_shapes
+
+from landslip.config.study import parse_study
+from landslip.workflow.check_study import check_study
 
 
 def test_bad_input_stops_before_heavy_work_with_one_message(tmp_path):
@@ -47,8 +51,16 @@ def test_factors_and_slope_units_need_no_inventory_and_urls_are_fetched_once(tmp
             "field": "rock",
         }
         config = {"dem": link("dem.tif"), "layers": {"geology": geology}}
+        snakemake(tmp_path, config, "factors", "--dry-run")
+        assert not requests
         run = snakemake(tmp_path, config, "factors")
         assert snakemake(tmp_path, config, "slope_units").rules.count("download") == 0 and len(requests) == 5
+        # What `landslip check` has fetched is not fetched again.
+        (checked := tmp_path / "checked").mkdir()
+        with chdir(checked):
+            check_study(parse_study(config))
+        snakemake(checked, config, "results/study/work/models.checked")
+        assert len(requests) == 10
         wrong = snakemake(
             tmp_path, {"dem": link("dem.tif") | {"sha256": "0" * 63 + "a"}}, "factors", check=False
         )

@@ -13,7 +13,7 @@ def suggest(word: object, known: Iterable[object]) -> str:
     if close := get_close_matches(str(word).lower(), choices, n=1):
         return f"Did you mean '{choices[close[0]]}'?"
     shown = list(choices.values())
-    return f"Choose from: {', '.join(shown[:40])}{', ...' * (len(shown) > 40)}."
+    return f"Choose from: {', '.join(shown[:40])}{', ...' if len(shown) > 40 else ''}."
 
 
 class Settings(BaseModel):

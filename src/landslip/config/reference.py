@@ -74,9 +74,9 @@ def reference() -> str:
             for found in _sections_in(field.annotation)
             if found not in sections
         )
-        about = " ".join(
-            (section.__doc__ or "").split()
-        ) + " It also takes the keys of [Source](#source)." * bool(inherited)
+        about = " ".join((section.__doc__ or "").split()) + (
+            " It also takes the keys of [Source](#source)." if inherited else ""
+        )
         rows = "\n".join(_row(name, field) for name, field in own.items())
         pages.append(
             f"## {_title(section)}\n\n{about}\n\n| Key | Default | Meaning |\n|---|---|---|\n{rows}\n"

@@ -100,11 +100,12 @@ class Source(Settings):
 
     @property
     def shown(self) -> str:
-        return "".join(self.path[:1]) + ", ..." * (len(self.path) > 1)
+        return "".join(self.path[:1]) + (", ..." if len(self.path) > 1 else "")
 
     def downloads(self) -> dict[str, tuple[str, str]]:
         """The URL and checksum behind each downloaded file. A shapefile's parts land in one folder."""
-        urls, checksums = filter(is_url, self.path), [checksum.lower() for checksum in self.sha256]
+        urls = filter(is_url, self.path)
+        checksums = [checksum.lower() for checksum in self.sha256]
         folder = DOWNLOADS / f"{sum(int(checksum, 16) for checksum in checksums) % 16**16:016x}"
         names = {url: PurePosixPath(unquote(urlsplit(url).path)).name for url in urls}
         return {

@@ -173,9 +173,11 @@ class Study(Settings):
                 "zones",
                 "own_units",
             )
-            clash = [key for key in needs_grid if getattr(self, key)] + ["units"] * (self.units != ["grid"])
-            clash += ["validation.inventory"] * bool(self.validation.inventory)
-            if clash := clash + ["mapping.hold_constant"] * bool(self.mapping.hold_constant):
+            clash = [key for key in needs_grid if getattr(self, key)] + (
+                ["units"] if self.units != ["grid"] else []
+            )
+            clash += ["validation.inventory"] if self.validation.inventory else []
+            if clash := clash + (["mapping.hold_constant"] if self.mapping.hold_constant else []):
                 raise ValueError(f"`table` holds its own samples and makes no map. Remove `{clash[0]}`.")
         elif not self.dem:
             raise ValueError("`dem` is missing. A study needs `dem` and `inventory`, or else `table`.")

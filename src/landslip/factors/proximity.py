@@ -59,7 +59,9 @@ def _distances(
     for column in range(columns):
         start = starts[column]
         nearest[column] = start + max(np.searchsorted(ys[start : starts[column + 1]], top + 0.5) - 1, 0)
-    sites, begins, heights = np.empty(columns, np.int64), np.empty(columns), np.empty(columns)
+    sites = np.empty(columns, np.int64)
+    begins = np.empty(columns)
+    heights = np.empty(columns)
     for row in range(result.shape[0]):
         y, last = top + row + 0.5, -1
         for column in range(columns):
@@ -127,7 +129,8 @@ def _add_discs(
     width = sums.shape[1] - 1
     for piece in range(len(xs)):
         x, y = xs[piece] - 0.5, ys[piece] - 0.5
-        low, high = int(np.ceil((y - radius) / step)), int(np.floor((y + radius) / step))
+        low = int(np.ceil((y - radius) / step))
+        high = int(np.floor((y + radius) / step))
         for row in range(max(low, first), min(high + 1, first + sums.shape[0])):
             half = np.sqrt(max(radius * radius - (row * step - y) ** 2, 0.0))
             sums[row - first, min(max(int(np.ceil(x - half)), 0), width)] += lengths[piece]

@@ -39,7 +39,8 @@ def sightlines(elevation: np.ndarray, cell_size: float, radius_m: float) -> dict
         ahead, behind = gradients(down, right), gradients(-down, -right)
         for (low, high), (other_low, other_high) in (ahead, behind), (behind, ahead):
             unknown = np.isnan(low)
-            low, high = np.where(unknown, -other_high, low), np.where(unknown, -other_low, high)
+            low = np.where(unknown, -other_high, low)
+            high = np.where(unknown, -other_low, high)
             np.fmin(lowest, low, out=lowest)
             np.fmax(highest, high, out=highest)
             np.add(angles, np.arctan(low), out=angles, where=~np.isnan(low))

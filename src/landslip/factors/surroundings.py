@@ -25,7 +25,8 @@ def cell_planes(elevation: np.ndarray, cell_size: float, top: int, left: int) ->
     """`PLANES` of single cells. `elevation` has a halo of one, inside which it starts at (`top`, `left`)."""
     shape = derivatives(elevation, cell_size, ["slope", "aspect", "curvature"])
     height = elevation[1:-1, 1:-1]
-    rise, bearing = np.tan(np.radians(shape["slope"])) * np.float32(cell_size), np.radians(shape["aspect"])
+    rise = np.tan(np.radians(shape["slope"])) * np.float32(cell_size)
+    bearing = np.radians(shape["aspect"])
     planes = np.empty((len(PLANES), *height.shape), np.float32)
     values = (
         *(1, shape["slope"], np.abs(shape["curvature"]), height),

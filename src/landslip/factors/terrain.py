@@ -22,7 +22,8 @@ def _complete(windows: np.ndarray) -> np.ndarray:
     """Fill the gaps in 3 x 3 windows as a plane through their known cells would."""
     rise = windows - windows[:, 1:2, 1:2]
     rise = np.where(np.isnan(rise), -rise[:, ::-1, ::-1], rise)
-    along_rows, down_columns = np.nan_to_num(rise[:, 1:2, :]), np.nan_to_num(rise[:, :, 1:2])
+    along_rows = np.nan_to_num(rise[:, 1:2, :])
+    down_columns = np.nan_to_num(rise[:, :, 1:2])
     return np.where(np.isnan(rise), along_rows + down_columns, rise)
 
 
@@ -41,7 +42,7 @@ def derivatives(
     where the ground is convex, and profile curvature is negative there.
     """
     names = list(names)
-    needed = dict.fromkeys(["slope"] * ("aspect" in names) + names)
+    needed = dict.fromkeys((["slope"] if "aspect" in names else []) + names)
     results = {name: values[1:-1, 1:-1] for name, values in _attributes(elevation, cell_size, needed).items()}
     unknown = np.isnan(elevation)
     beside = unknown[:, :-2] | unknown[:, 1:-1] | unknown[:, 2:]

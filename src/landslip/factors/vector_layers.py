@@ -97,7 +97,7 @@ def _numbers(shapes: gpd.GeoDataFrame, name: str, layer: Layer) -> np.ndarray:
     try:
         values = cells.numbers(shapes, name, layer.decimal)
     except InputError as error:
-        hint = " For ordered classes, list them in <key>.order." * ("not a number" in str(error))
+        hint = " For ordered classes, list them in <key>.order." if "not a number" in str(error) else ""
         raise InputError(f"{error}{hint}") from None
     return np.where(np.isin(values, [-9999, -999, -99999]) | (values == layer.nodata), np.nan, values)
 
@@ -120,7 +120,7 @@ def _rainfall(shapes: gpd.GeoDataFrame, layer: Layer, kind: str) -> np.ndarray:
             for month in months
         ]
         if any(len(matches) != 1 for matches in found):
-            annual = ", or set <key>.field to the annual total" * (kind == "rainfall")
+            annual = ", or set <key>.field to the annual total" if kind == "rainfall" else ""
             raise InputError(
                 f"twelve columns named Jan to Dec were not found. List them in <key>.months{annual}."
             )

@@ -67,7 +67,8 @@ class Terrain:
 def open_terrain(dem: Dem, resolution: float | None, study_area: Source | None) -> Terrain:
     with blame("dem", dem.shown):
         raster = Raster(dem, "surface")
-        whole, factor = metric_grid(raster.grid, resolution), _metres_per_unit(raster, dem)
+        whole = metric_grid(raster.grid, resolution)
+        factor = _metres_per_unit(raster, dem)
     if study_area is None:
         return Terrain(raster, factor, whole, whole, None)
     from landslip.inputs.vectors import read_area  # Most studies have none, and are spared the import.

@@ -56,8 +56,10 @@ class Grid:
         """The cells of this grid that the bounds reach, plus a margin. It may be empty."""
         west, south, east, north = bounds
         columns, rows = ~self.transform @ (np.array([west, west, east, east]), np.array([south, north] * 2))
-        left, right = floor(columns.min() + 1e-6) - margin, ceil(columns.max() - 1e-6) + margin
-        top, bottom = floor(rows.min() + 1e-6) - margin, ceil(rows.max() - 1e-6) + margin
+        left = floor(columns.min() + 1e-6) - margin
+        right = ceil(columns.max() - 1e-6) + margin
+        top = floor(rows.min() + 1e-6) - margin
+        bottom = ceil(rows.max() - 1e-6) + margin
         left, top = max(left, 0), max(top, 0)
         return Window(
             left, top, max(min(right, self.width) - left, 0), max(min(bottom, self.height) - top, 0)

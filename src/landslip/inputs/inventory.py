@@ -66,11 +66,8 @@ def read_landslides(
     They are ordered by their geometry alone, so that formats and row orders give the same results.
     Those that repeat a `known` landslide are dropped.
     """
-    parts = [
-        gpd.GeoDataFrame(
-            {"file": [], "row": np.empty(0, int), "year": [], "source": []}, geometry=[], crs=grid.crs
-        )
-    ] * (not sources)
+    columns = {"file": [], "row": np.empty(0, int), "year": [], "source": []}
+    parts = [] if sources else [gpd.GeoDataFrame(columns, geometry=[], crs=grid.crs)]
     for number, source in enumerate(sources):
         with blame(f"{key}[{number}]" if len(sources) > 1 else key, source.shown):
             parts.append(_read(source, grid).assign(source=number))
@@ -98,8 +95,8 @@ def drop(records: pd.DataFrame, which: np.ndarray, reason: str) -> None:
 def tally(records: pd.DataFrame) -> str:
     reasons = records["dropped"][records["dropped"] != ""].value_counts()
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
-    return f"{(records['dropped'] == '').sum():,} kept, {reasons.sum():,} dropped" + f" ({dropped})" * bool(
-        dropped
+    return f"{(records['dropped'] == '').sum():,} kept, {reasons.sum():,} dropped" + (
+        f" ({dropped})" if dropped else ""
     )
 
 

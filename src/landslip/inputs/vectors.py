@@ -52,15 +52,17 @@ def _table_features(path: Path, source: Source) -> gpd.GeoDataFrame:
 
 def _patches(source: Source) -> gpd.GeoDataFrame:
     raster = Raster(source, "classes")
-    marked = np.zeros(raster.grid.shape, bool)
+    marked, marks = np.zeros(raster.grid.shape, bool), set[float]()
     for strip in raster.grid.strips():
         values = raster.read(raster.grid.part(strip))
-        if (other := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
+        marked[strip.toslices()] = here = (values != 0) & ~np.isnan(values)
+        marks.update(np.unique(values[here]).tolist())
+        # Image tools save a mask as 0 and 255. Beside 1, though, 255 is more likely nodata.
+        if not (marks <= {1} or marks == {255}):
             raise InputError(
-                f"a raster of features holds only 0 and 1, but this has {other[0]:g}. "
+                f"a raster of features holds only 0 and 1, but this has {min(marks - {1}):g}. "
                 "Set <key>.nodata if that means none."
             )
-        marked[strip.toslices()] = values == 1
     outlines = features.shapes(marked.view(np.uint8), marked, 8, raster.grid.transform)
     return gpd.GeoDataFrame(
         geometry=[shapely.geometry.shape(outline) for outline, _ in outlines], crs=raster.grid.crs
@@ -83,7 +85,8 @@ def _read_layer(address: str, layer: str, encoding: str | None) -> gpd.GeoDataFr
 
 
 def _vector_file(path: Path, source: Source) -> gpd.GeoDataFrame:
-    address = str(path)
+    # pyogrio would cut a plain path at "!", as at the end of an archive's name.
+    address = f"/vsisubfile/0,{path}" if "!" in str(path) else str(path)
     if path.suffix.lower() == ".zip":
         with ZipFile(path) as archive:
             members = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
@@ -140,7 +143,8 @@ def _reprojected(shapes: gpd.GeoSeries, grid: Grid) -> gpd.GeoSeries:
             shapely.box(west - reach + turns, south - reach, east + reach + turns, north + reach)
         )
         shapely.prepare(near)
-        extended, reached = shapely.get_dimensions(geometries) > 0, shapely.intersects(near, geometries)
+        extended = shapely.get_dimensions(geometries) > 0
+        reached = shapely.intersects(near, geometries)
         cut = extended & reached & ~shapely.contains(near, geometries)
         geometries[cut] = _mend(shapely.intersection(geometries[cut], near))
         far = extended & ~reached & (shapely.length(geometries) > 1)

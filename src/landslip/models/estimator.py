@@ -82,7 +82,8 @@ class SusceptibilityModel(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X, y, weight = self._rows(X, y, sample_weight)
         used = weight > 0
-        encoded, columns = self.encoding_.transform(X[used]), self.encoding_.columns(self.factors)
+        encoded = self.encoding_.transform(X[used])
+        columns = self.encoding_.columns(self.factors)
         with threadpool_limits(1):
             return self.tables_ | self.method_.describe(encoded, y[used], weight[used], columns)
 

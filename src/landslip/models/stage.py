@@ -1,21 +1,22 @@
 """The jobs that train a model: on each fold, and at last on everything."""
 
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from landslip.config.training import Training
 from landslip.errors import blame
-from landslip.inputs.geotiff import in_parallel
-from landslip.models.card import make_card
+from landslip.models.delivery import save_details, save_model, save_validation
 from landslip.models.outcome import Outcome, headline_scheme, load_predictors, save_predictors
 from landslip.models.predictor import Predictor
 from landslip.models.training import Trainer
+from landslip.progress import progress
 from landslip.samples.folds import Fold
 from landslip.samples.table import SampleTable
-from landslip.tabular import read_json, write_csv
+from landslip.tabular import read_json
 from landslip.weighting.context import Weighting
 
 
@@ -32,17 +33,6 @@ def _trainer(samples: Path, context: Path | None, training: Training) -> Trainer
     )
 
 
-def _fit_folds(trainer: Trainer, folds: list[Fold], threads: int) -> dict[str, Predictor]:
-    side_by_side = 1 if trainer.settings.tuning else threads  # A swarm keeps the threads busy by itself.
-    fitted = in_parallel(
-        lambda fold: trainer.fit(fold, threads // side_by_side),
-        folds,
-        side_by_side,
-        f"Validating {trainer.settings.method}",
-    )
-    return {fold.name: trainer.predictor(model) for fold, model in fitted}
-
-
 def train_fold(
     samples: Path,
     training: Training,
@@ -54,10 +44,9 @@ def train_fold(
 ) -> None:
     """One fold of a costly model, as a job of its own. A fold that cannot be scored leaves an empty file."""
     trainer = _trainer(samples, context, training)
+    folds = [each for each in trainer.folds() if each.name == fold]
     with blame(f"models.{name}"):
-        save_predictors(
-            _fit_folds(trainer, [each for each in trainer.folds() if each.name == fold], threads), fitted
-        )
+        save_predictors({each.name: trainer.predictor(trainer.fit(each, threads)) for each in folds}, fitted)
 
 
 def train_model(
@@ -73,32 +62,31 @@ def train_model(
     context: Path | None = None,
     fitted: list[Path] | None = None,
 ) -> None:
-    """Fit the folds that no other job has `fitted`, then the delivered model. `about` goes on its card."""
+    """Fit the delivered model, beside the folds that no other job has `fitted`. `about` goes on its card."""
     trainer = _trainer(samples, context, training)
-    folds, values = trainer.folds(), trainer.table.rows.values
-    predictors = {
-        fold: predictor for path in fitted or [] for fold, predictor in load_predictors(path).items()
-    }
-    with blame(f"models.{name}"):
-        predictors |= _fit_folds(trainer, [fold for fold in folds if fold.name not in predictors], threads)
-        final = trainer.fit(None, threads)
-    delivered, headline = trainer.predictor(final), headline_scheme(folds)
-    scored = in_parallel(lambda fold: predictors[fold.name].score(values), folds, threads, "Scoring folds")
-    outcome = Outcome(
-        folds, np.array([each for _, each in scored], np.float32), delivered.score(values), headline
-    )
-    outcome.save(scores)
-    save_predictors(
-        {fold.name: predictors[fold.name] for fold in folds if fold.scheme == headline}, fold_models
-    )
-    replace(
-        delivered, card=about | {"method": training.model.method} | make_card(trainer.table, outcome)
-    ).save(model)
+    folds, values, rows = trainer.folds(), trainer.table.rows.values, trainer.rows(None)
+    known = {fold: predictor for path in fitted or [] for fold, predictor in load_predictors(path).items()}
+    waiting = 1 + sum(fold.name not in known for fold in folds)
+    # A swarm keeps the threads busy by itself.
+    side_by_side = 1 if trainer.settings.tuning else min(threads, waiting)
 
-    tables.mkdir()
-    rows = trainer.rows(None)
-    for stem, content in final.describe(rows.values, rows.label, rows.balanced_weight()).items():
-        if isinstance(content, str):
-            (tables / f"{stem}.txt").write_text(content, "utf-8")
-        else:
-            write_csv(content, tables / f"{stem}.csv")
+    def validate(fold: Fold) -> tuple[Predictor, np.ndarray]:
+        predictor = known.get(fold.name) or trainer.predictor(trainer.fit(fold, threads // side_by_side))
+        return predictor, predictor.score(values)
+
+    def deliver() -> tuple[Predictor, np.ndarray]:
+        final = trainer.fit(None, threads // side_by_side)
+        save_details(final.describe(rows.values, rows.label, rows.balanced_weight()), tables)
+        predictor = trainer.predictor(final)
+        return predictor, predictor.score(values)
+
+    # Each fit lifts its own limit on BLAS as it ends, which must not free the fits that are still running.
+    with blame(f"models.{name}"), threadpool_limits(1), ThreadPoolExecutor(side_by_side) as pool:
+        tasks = [pool.submit(deliver), *(pool.submit(validate, fold) for fold in folds)]
+        done = [task.result() for task in progress(tasks, f"Training {name}")]
+    (delivered, *by_fold), (final_scores, *fold_scores) = zip(*done, strict=True)
+    outcome = Outcome(folds, np.array(fold_scores, np.float32), final_scores, headline_scheme(folds))
+    save_validation(
+        outcome, dict(zip((fold.name for fold in folds), by_fold, strict=True)), scores, fold_models
+    )
+    save_model(delivered, about | {"method": training.model.method}, trainer.table, outcome, model)

@@ -92,7 +92,8 @@ def map_axes(
     """A picture of the grid's extent, on axes in km."""
     size = image.width / DPI, image.height / DPI
     _place(sheet, image, left, top + size[1])
-    axes, (west, south, east, north) = sheet.axes(left, top, *size), np.array(grid.bounds) / 1000
+    axes = sheet.axes(left, top, *size)
+    west, south, east, north = np.array(grid.bounds) / 1000
     sheet.text(
         left,
         top - 0.1,

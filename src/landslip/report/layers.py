@@ -101,7 +101,8 @@ def continuous_layer(
     known = values[~np.isnan(values)]
     if not len(known):
         return Layer(title, np.zeros(values.shape, np.uint8), [], [], note)
-    some, steps = np.sort(known[:: len(known) // 20_000 + 1]), np.linspace(0, 1, MOST_CODES // 2)
+    some = np.sort(known[:: len(known) // 20_000 + 1])
+    steps = np.linspace(0, 1, MOST_CODES // 2)
     quantiles = some[(steps * (len(some) - 1)).astype(int)]
     levels = np.unique(np.r_[quantiles, np.linspace(known.min(), known.max(), len(steps))])
     low, high = quantiles[[2, -3]] if quantiles[2] < quantiles[-3] else levels[[0, -1]]
@@ -113,7 +114,10 @@ def continuous_layer(
         number(float(tick), 2 if abs(high) < 100 else 3)
         for tick in back(np.linspace(forth(low), forth(high), 3))
     ]
-    ticks[0], ticks[-1] = "≤ " * bool(levels[0] < low) + ticks[0], "≥ " * bool(levels[-1] > high) + ticks[-1]
+    ticks[0], ticks[-1] = (
+        ("≤ " if levels[0] < low else "") + ticks[0],
+        ("≥ " if levels[-1] > high else "") + ticks[-1],
+    )
     labels = [f"{number(level)} {unit}".strip() for level in levels]
     return Layer(title, _nearest(values, levels), blend(ramp, positions), labels, note, ramp, ticks)
 
@@ -143,7 +147,8 @@ def factor_layer(path: Path, grid: Grid) -> Layer:
     if factor.kind == "circular":
         bearings = np.arange(0, 361, 2)
         codes = np.where(values == FLAT, len(bearings) + 1, _nearest(values, bearings)).astype(np.uint8)
-        colours, labels = blend(CYCLIC, bearings / 360), [f"{bearing}°" for bearing in bearings]
+        colours = blend(CYCLIC, bearings / 360)
+        labels = [f"{bearing}°" for bearing in bearings]
         return Layer(title, codes, [*colours, "#999999"], [*labels, "flat"], "", CYCLIC, list("NESWN"))
     return continuous_layer(
         title, values, DIVERGING if factor.curvature else VIRIDIS, factor.unit, factor.skewed

@@ -100,6 +100,12 @@ def _models(results: Results, study: Study) -> list[str]:
         said.append(
             f"The methods{units} were {listed([_cited(REGISTRY[name].title, name) for name in methods])}."
         )
+    for name, model in sorted(study.models.items()):
+        members = results.table(f"{results.units[0]}/{name}/details/members.csv")
+        if len(members):
+            how = "by their out-of-fold scores" if model.params.get("weights") == "fitted" else "equally"
+            parts = listed([_cited(REGISTRY[each].title, each) for each in members["method"]])
+            said.append(f"“{results.title(name)}” is the mean of {parts}, weighted {how}.")
     if tuned := [results.title(name) for name, model in sorted(study.models.items()) if model.tuning]:
         said.append(
             f"A particle swarm (Kennedy and Eberhart 1995) searched the parameters of {listed(tuned)} "
@@ -123,7 +129,7 @@ def _models(results: Results, study: Study) -> list[str]:
 def _validation(results: Results, study: Study) -> list[str]:
     verdict = results.verdict
     if not verdict["scheme"]:
-        return ["No validation was possible."] * bool(verdict["model"])
+        return ["No validation was possible."] if verdict["model"] else []
     summary, size = results.table("validation/summary.csv"), results.samples[verdict["unit"]].block_size
     own = summary[(summary["unit"] == verdict["unit"]) & (summary["model"] == verdict["model"])]
     folds = own.groupby("scheme")["folds"].max()

@@ -31,10 +31,8 @@ def importance(results: Results) -> Sheet | None:
     bars(axes, np.arange(len(mean)), 0, mean.to_numpy(), BLUE)
     name_rows(axes, [clipped(factor_title(name), 28) for name in mean.index])
     axes.set_xlim(0, 1.05 * np.nanmax([*mean, 1]))
-    axes, values = (
-        sheet.axes(7 - width, 0.22, width, height, "By model"),
-        matrix.loc[mean.index, models].to_numpy(),
-    )
+    axes = sheet.axes(7 - width, 0.22, width, height, "By model")
+    values = matrix.loc[mean.index, models].to_numpy()
     heat(
         axes,
         values,
@@ -60,7 +58,7 @@ def response_curves(results: Results) -> Sheet | None:
     note = (
         f"The mean index when one factor is set to a value all over the area. Blue: {results.title(best)}, the "
         "recommended model."
-        + " Grey: the other models." * (len(tables) > 1)
+        + (" Grey: the other models." if len(tables) > 1 else "")
         + " Does each trend make sense on the ground?"
     )
     names = [clipped(with_unit(each), 32) for each in factors]
@@ -197,11 +195,9 @@ def coefficients(results: Results) -> Sheet | None:
         table = table.loc[table["z"].abs().fillna(0).nlargest(MOST_ROWS).index].sort_values(
             "coefficient", ascending=False
         )
-        at, value, error = (
-            np.arange(len(table)),
-            table["coefficient"].to_numpy(),
-            1.96 * table["standard_error"],
-        )
+        at = np.arange(len(table))
+        value = table["coefficient"].to_numpy()
+        error = 1.96 * table["standard_error"]
         bars(axes, at, 0, value, list(np.where(value > 0, RED, BLUE)))
         axes.hlines(at, value - error, value + error, INK, linewidth=0.5)
         axes.axvline(0, color=MUTED, linewidth=0.5)

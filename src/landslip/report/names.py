@@ -33,7 +33,7 @@ def factor_title(name: str) -> str:
 
 
 def with_unit(factor: Factor) -> str:
-    return factor_title(factor.name) + f" ({factor.unit})" * bool(factor.unit)
+    return factor_title(factor.name) + (f" ({factor.unit})" if factor.unit else "")
 
 
 def scheme_title(scheme: str, split: str) -> str:

@@ -23,7 +23,9 @@ MOST_FILES, MOST_LETTERS = 300, 150_000
 def without_secrets(text: str) -> str:
     """A report gets passed around, and a URL may hold a password or a signed query."""
     return re.sub(
-        r"(\w+://)(?:[^/\s]*@)?([^\s?]*)(\?\S*)?", lambda url: url[1] + url[2] + "?..." * bool(url[3]), text
+        r"(\w+://)(?:[^/\s]*@)?([^\s?]*)(\?\S*)?",
+        lambda url: url[1] + url[2] + ("?..." if url[3] else ""),
+        text,
     )
 
 

@@ -154,7 +154,7 @@ def class_weights(results: Results) -> list[Table]:
     columns += ["w_plus", "w_minus", "contrast", "studentised_contrast", "fuzzy_similarity", "rank"]
     tables = []
     for unit in results.units:
-        on, source = f", on {UNITS[unit]}" * (len(results.units) > 1), f"{unit}/weights.csv"
+        on, source = (f", on {UNITS[unit]}" if len(results.units) > 1 else ""), f"{unit}/weights.csv"
         tables += view(results, f"Weights of every class{on}", source, results.table(source).filter(columns))
         tables += whole(results, f"Collinearity{on}", f"{unit}/collinearity.csv")
     return tables + whole(results, "AHP priorities", f"{results.units[0]}/ahp_priorities.csv")
@@ -222,6 +222,7 @@ def model_details(results: Results) -> list[Table]:
     return [
         *whole(results, "Importance of each factor", "validation/importance.csv"),
         *of_models(results, "The classes of every map", "classes.csv"),
+        *of_models(results, "Members of the ensemble", "details/members.csv"),
         *of_models(results, "Tuned parameters", "details/tuned_parameters.csv"),
         *of_models(results, "Coefficients", "details/coefficients.csv"),
         *of_models(results, "Rules of the trees", "details/rules.csv"),

@@ -27,7 +27,8 @@ def _window(units: Path, median_m2: float) -> Grid:
     """The whole grid, or a square around the unit nearest to the middle of them all."""
     whole, (ids, coarse) = Grid.of(units), geotiff.read_coarse(units, 250_000)
     x, y = coarse.centres(np.flatnonzero(ids) if ids.any() else np.arange(ids.size))
-    middle, reach = np.hypot(x - x.mean(), y - y.mean()).argmin(), UNITS_ACROSS * sqrt(median_m2) / 2
+    middle = np.hypot(x - x.mean(), y - y.mean()).argmin()
+    reach = UNITS_ACROSS * sqrt(median_m2) / 2
     return whole.part(
         whole.covering((x[middle] - reach, y[middle] - reach, x[middle] + reach, y[middle] + reach))
     )
@@ -88,11 +89,13 @@ def draw_unit_quality(
     note = (
         "V is the circular variance of aspect within units (0: each faces one way). I is Moran's I of their "
         "aspects (low: neighbours differ). Dashed lines are medians. Plains are blue. "
-        + "The map shows the middle of the area. "
-        * (part.shape != Grid.of(units).shape)
-        + "Below, each line is one limit on the variance of aspect, and the ring marks the choice. "
-        "Candidates are scored before their borders are settled, so V and I differ from the final ones. "
-        * bool(len(tried))
+        + ("The map shows the middle of the area. " if part.shape != Grid.of(units).shape else "")
+        + (
+            "Below, each line is one limit on the variance of aspect, and the ring marks the choice. "
+            "Candidates are scored before their borders are settled, so V and I differ from the final ones. "
+            if len(tried)
+            else ""
+        )
     )
     title = f"{quality['count']:,} slope units: V = {quality['V']:.3f}, I = {quality['I']:.3f}"
     sheet = Sheet(title, MAP_INCHES + 0.55 + 2.2 * bool(len(tried)), note + crs_note(grid), description)

@@ -92,7 +92,8 @@ def cells_against_units(results: Results) -> Sheet | None:
     right = sheet.axes(4.9, 0.22, 2.1, height, "Area under the prediction rate curve")
     lines, labels = [], []
     for unit, colour, shift in (("grid", BLUE, -0.12), ("slope_units", RED, 0.12)):
-        own, best = [rows[unit][model] for model in models], next(iter(rows[unit].values()))
+        own = [rows[unit][model] for model in models]
+        best = next(iter(rows[unit].values()))
         curve = _curve(results, unit, best.model, "rate", best.scheme, "test")
         lines += left.plot(curve["x"], curve["y"], color=colour)
         labels.append(f"{capital(results.unit(unit))}: {clipped(results.title(best.model), 24)}")
@@ -117,14 +118,19 @@ def ranking(results: Results) -> Sheet | None:
     note = (
         f"Dots are the AUC on {results.scheme(usual)}, with its 95% interval; "
         "grey ones are baselines on the same folds."
-        + " * A model with folds of its own, not paired with the others." * (not table["shared_folds"].all())
-        + f" † Scored on the {others} alone." * bool(others)
-        + " Cells and slope units are not comparable here." * (len(units) > 1)
+        + (
+            ""
+            if table["shared_folds"].all()
+            else " * A model with folds of its own, not paired with the others."
+        )
+        + (f" † Scored on the {others} alone." if others else "")
+        + (" Cells and slope units are not comparable here." if len(units) > 1 else "")
     )
     heights = [0.2 * len(own) + 0.1 for own in units.values()]
     sheet, top, marks = Sheet("How the models rank", sum(heights) + 0.55 * len(units) + 0.3, note), 0.22, {}
     for (unit, own), height in zip(units.items(), heights, strict=True):
-        axes, at = sheet.axes(2, top, 4.6, height, capital(results.unit(unit))), np.arange(len(own))
+        axes = sheet.axes(2, top, 4.6, height, capital(results.unit(unit)))
+        at = np.arange(len(own))
         colours = list(np.where(own["kind"] == "model", BLUE, MUTED))
         axes.hlines(at, own["auc_low"], own["auc_high"], colours)
         axes.scatter(own["auc"], at, 16, colours, zorder=3)
@@ -142,8 +148,8 @@ def ranking(results: Results) -> Sheet | None:
             axes.text(1.02, row, f"{value:.3f}", transform=axes.get_yaxis_transform(), va="center")
         labels = [
             clipped(results.title(row.model), 32)
-            + " *" * (not row.shared_folds)
-            + " †" * (row.scheme != usual)
+            + ("" if row.shared_folds else " *")
+            + (" †" if row.scheme != usual else "")
             for row in own.itertuples()
         ]
         name_rows(axes, labels)

@@ -84,13 +84,13 @@ def _columns(weights: pd.DataFrame, count: int) -> list[list[pd.DataFrame]]:
 def class_weights(weights: pd.DataFrame, method: Method, on: str) -> Sheet:
     columns = _columns(weights, 3)
     rows = ceil(max(sum(len(own) + 1.5 for own in column) for column in columns))
-    cut = f" Only the {MOST_CLASSES} widest classes of a factor are drawn." * bool(
-        weights["factor"].value_counts().max() > MOST_CLASSES
+    cut = (
+        f" Only the {MOST_CLASSES} widest classes of a factor are drawn."
+        if weights["factor"].value_counts().max() > MOST_CLASSES
+        else ""
     )
-    sheet, step = (
-        Sheet(f"{method.title}, on {on}", rows * ROW_INCHES + 0.3, method.note + cut),
-        (WIDTH - 0.1) / 3,
-    )
+    sheet = Sheet(f"{method.title}, on {on}", rows * ROW_INCHES + 0.3, method.note + cut)
+    step = (WIDTH - 0.1) / 3
     values = pd.concat([own for column in columns for own in column])[method.column].dropna()
     low, high = np.min([method.neutral, *values]), np.max([method.neutral, *values])
     for n, column in enumerate(columns):
@@ -137,11 +137,9 @@ def cumulative_weights(table: pd.DataFrame, on: str) -> Sheet:
     for axes, own in zip(grid, factors.values(), strict=True):
         for direction, colour in (("ascending", BLUE), ("descending", RED)):
             side = own[own["direction"] == direction]
-            x, y, error = (
-                np.arange(len(side)),
-                side["contrast"].to_numpy(),
-                1.96 * side["contrast_sd"].to_numpy(),
-            )
+            x = np.arange(len(side))
+            y = side["contrast"].to_numpy()
+            error = 1.96 * side["contrast_sd"].to_numpy()
             axes.fill_between(x, y - error, y + error, color=colour, alpha=0.18, linewidth=0)
             axes.plot(x, y, color=colour, marker="o", markersize=3, markevery=list(side["cut_off"]))
         ticks = np.unique(np.rint(np.array([0.1, 0.5, 0.9]) * x[-1]).astype(int))
@@ -162,10 +160,8 @@ def overlap(correlation: pd.DataFrame, inflation: pd.DataFrame, on: str) -> Shee
     axes = sheet.axes(1.5, 0.2, 4.2, height, "Correlation")
     heat(axes, correlation.iloc[:, 1:].to_numpy(float), names, "RdBu_r", (-1, 1), ".2f")
     name_rows(axes, names)
-    axes, own = (
-        sheet.axes(5.85, 0.2, 1.15, height, "VIF"),
-        inflation.set_index("factor").loc[correlation.iloc[:, 0]],
-    )
+    axes = sheet.axes(5.85, 0.2, 1.15, height, "VIF")
+    own = inflation.set_index("factor").loc[correlation.iloc[:, 0]]
     vif = own["vif"].to_numpy(float)
     bars(axes, np.arange(len(vif)), 0, vif.clip(0, 12), list(np.where(vif > 10, RED, BLUE)))
     for row, (value, kept) in enumerate(zip(vif, own["kept"], strict=True)):

@@ -45,7 +45,8 @@ def _survey_ground(
         part, complete = grid.part(block), ~np.isnan(stack.read(block)).any(axis=0)
         kind = np.where(touched(part), Ground.UNSTABLE, Ground.STABLE)
         # Sea, or a DEM's untagged collar, is so easily told from landslides that it would flatter every score.
-        searched, level = within(part) > 0, (height_and_slope.read(block) == 0).all(axis=0)
+        searched = within(part) > 0
+        level = (height_and_slope.read(block) == 0).all(axis=0)
         kind = complete * np.where(searched & ~level, kind, Ground.UNSURVEYED)
         return kind.astype(np.uint8), int(np.count_nonzero(complete & searched & level))
 
@@ -137,7 +138,8 @@ def sample_cells(
     slid = records.geometry.dropna().to_numpy()
     if sampling.min_distance:
         slid = shapely.buffer(slid, sampling.min_distance / np.cos(np.pi / 32), quad_segs=8)
-    area, stable = Lottery(AREA_ROWS, seed, 0), Lottery(stable_wanted(len(records), sampling), seed, 1)
+    area = Lottery(AREA_ROWS, seed, 0)
+    stable = Lottery(stable_wanted(len(records), sampling), seed, 1)
     sea = _survey_ground(rasters, [elevation, slope], surveyed.area, slid, ground, area, stable, threads)
     sampled, anchors = _landslide_rows(records, sampling, elevation, ground)
     count, cell_area = len(anchors["place"]), grid.cell_size**2
@@ -183,7 +185,7 @@ def sample_cells(
             )
         )
         log.info("Second inventory: %s.", tally(others))
-        notes += [f"Of the second inventory, {tally(others)}."] * bool((others["dropped"] != "").any())
+        notes += [f"Of the second inventory, {tally(others)}."] if (others["dropped"] != "").any() else []
     places = [np.asarray(columns["place"]) for _, columns in parts]
     found = np.split(
         geotiff.read_cells([*rasters, slope], np.concatenate(places), threads),

@@ -32,7 +32,9 @@ def deal(rows: Rows, key: np.ndarray, shares: list[float], seed: int) -> np.ndar
     order = generator.permutation(np.flatnonzero(slides + stable))
     # Largest first, each to the side that is furthest behind. Rounding keeps equals in their random order.
     order = order[np.lexsort((-stable[order].round(12), -slides[order].round(12)))]
-    slide_load, stable_load, sides = [0.0] * len(shares), [0.0] * len(shares), range(len(shares))
+    slide_load = [0.0] * len(shares)
+    stable_load = [0.0] * len(shares)
+    sides = range(len(shares))
     for item, a, b in zip(order.tolist(), slides[order].tolist(), stable[order].tolist(), strict=True):
         behind = [(3 * a * (slide_load[s] + a / 2) + b * (stable_load[s] + b / 2)) / shares[s] for s in sides]
         side[item] = chosen = min(sides, key=lambda s: (a > 0 and slide_load[s] > 0, behind[s]))
@@ -80,14 +82,13 @@ def all_folds(table: SampleTable, settings: ValidationSettings, count: int, seed
     }
     held = deal(rows, keys[settings.split], shares, seed) == 1
     folds = [Fold("split", 1, ~held, held)]
-    for scheme in ["spatial_kfold"] * spatial + ["random_kfold"] if count else []:
+    schemes = ["spatial_kfold", "random_kfold"] if spatial else ["random_kfold"]
+    for scheme in schemes if count else []:
         folds += k_folds(rows, scheme, count, seed)
     if (cut := cut_year(rows, settings)) is not None:
-        held, slid, ground = (
-            deal(rows, rows.group, shares, seed) == 1,
-            rows.label == 1,
-            rows.role == Role.AREA,
-        )
+        held = deal(rows, rows.group, shares, seed) == 1
+        slid = rows.label == 1
+        ground = rows.role == Role.AREA
         folds.append(
             Fold(
                 "temporal",

@@ -104,7 +104,9 @@ def read_samples(source: Table) -> SampleTable:
         complete = ~np.isnan(matrix).any(axis=1)
         notes = []
         if not complete.all():
-            listed = ", ".join(map(str, table.index[~complete][:20])) + ", ..." * bool((~complete).sum() > 20)
+            listed = ", ".join(map(str, table.index[~complete][:20])) + (
+                ", ..." if (~complete).sum() > 20 else ""
+            )
             notes.append(f"{(~complete).sum():,} rows are dropped for an empty cell: {listed}.")
         order = np.lexsort(matrix[complete].T)  # So that the file's order does not matter.
         matrix, numbers = matrix[complete][order], table.index.to_numpy()[complete][order]

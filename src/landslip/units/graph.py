@@ -71,11 +71,9 @@ def _regroup_borders(
             end[min(a, b) + 1] += 1
     for unit in range(count):
         end[unit + 1] += end[unit]
-    first, second, sides = (
-        np.empty(end[-1], np.int32),
-        np.empty(end[-1], np.int32),
-        np.empty(end[-1], np.int32),
-    )
+    first = np.empty(end[-1], np.int32)
+    second = np.empty(end[-1], np.int32)
+    sides = np.empty(end[-1], np.int32)
     for pair in range(len(lower)):
         a, b = new_id[lower[pair]], new_id[higher[pair]]
         if a != b:

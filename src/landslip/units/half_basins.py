@@ -121,7 +121,8 @@ def _trace(
     """
     rows, columns = direction.shape
     labels = np.zeros((rows, columns), np.int32)
-    below, entry = np.empty(labels.size + 1, np.int32), np.empty(labels.size + 1, np.uint8)
+    below = np.empty(labels.size + 1, np.int32)
+    entry = np.empty(labels.size + 1, np.uint8)
     cause = np.empty(labels.size + 1, np.int32)
     below[0] = entry[0] = cause[0] = count = 0
     stack = np.empty((labels.size, 3), np.int32)

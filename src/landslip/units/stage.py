@@ -58,7 +58,9 @@ def draw_units(
     threads: int,
 ) -> None:
     whole, grid = Grid.of(elevation), Grid.of(area)
-    heights, place, tried = geotiff.read(elevation), whole.window_of(grid).toslices(), None
+    heights = geotiff.read(elevation)
+    place = whole.window_of(grid).toslices()
+    tried = None
     if own:
         ids, shapes = _burn_own(own, grid, geotiff.read(area) > 0)
         outlines, extra, used = shapes.to_numpy(), {"source_row": shapes.index}, {"method": "own"}
@@ -68,11 +70,9 @@ def draw_units(
         ids, inside, tried = drawn.ids[place], geotiff.read(area) > 0, drawn.candidates
         if grid != whole or ((ids > 0) != inside).any():
             ids = clip_units(np.ascontiguousarray(ids), inside)
-        outlines, extra, used = (
-            unit_polygons(ids, grid.transform),
-            {},
-            drawn.settings.model_dump(exclude={"optimise"}),
-        )
+        outlines = unit_polygons(ids, grid.transform)
+        extra = {}
+        used = drawn.settings.model_dump(exclude={"optimise"})
     heights = np.ascontiguousarray(heights[place])
     geotiff.write(raster, grid, ids, threads)
     measures = unit_measures(ids, heights, grid.cell_size, settings.plain_slope).assign(**extra)

@@ -42,7 +42,8 @@ class Summary:
         count = self.cells()
         with np.errstate(invalid="ignore", divide="ignore"):
             if self._factor.kind == "categorical":
-                typical, spread = self._codes[self._sums.argmax(axis=1)], self._sums.max(axis=1) / count
+                typical = self._codes[self._sums.argmax(axis=1)]
+                spread = self._sums.max(axis=1) / count
             elif self._factor.kind == "circular":
                 _, east, north, facing = self._sums.T
                 typical = np.where(facing > 0, np.degrees(np.arctan2(east, north)) % 360, FLAT)

@@ -16,10 +16,8 @@ class Applicability:
         self, factors: list[Factor], values: np.ndarray, importance: np.ndarray, fold: np.ndarray
     ) -> None:
         """`fold` numbers each training row's fold: the limit is learnt from distances across folds."""
-        self._factors, self._importance = (
-            factors,
-            importance if np.nansum(importance) > 0 else np.ones(len(factors)),
-        )
+        self._factors = factors
+        self._importance = importance if np.nansum(importance) > 0 else np.ones(len(factors))
         parts = self._parts(values)
         self._centres = [part.mean(axis=0) for part in parts]
         # A factor of several columns is scaled as a whole, so that it counts no more than its importance.
@@ -63,10 +61,8 @@ class Applicability:
 def _nearest(points: np.ndarray, known: np.ndarray) -> np.ndarray:
     """|p - k|² = |p|² + (|k|² - 2 p·k), and one matrix product gives the bracket."""
     terms = np.vstack([-2 * known.T, (known**2).sum(axis=1)])
-    padded, nearest = (
-        np.column_stack([points, np.ones(len(points), np.float32)]),
-        np.empty(len(points), np.intp),
-    )
+    padded = np.column_stack([points, np.ones(len(points), np.float32)])
+    nearest = np.empty(len(points), np.intp)
     for start in range(0, len(points), _CHUNK):
         nearest[start : start + _CHUNK] = (padded[start : start + _CHUNK] @ terms).argmin(axis=1)
     return np.linalg.norm(points - known[nearest], axis=1)

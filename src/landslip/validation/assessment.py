@@ -21,7 +21,9 @@ def assess_model(
     importance: Path,
     response: Path,
 ) -> None:
-    table, outcome, predictors = SampleTable.load(samples), Outcome.load(scores), load_predictors(fold_models)
+    table = SampleTable.load(samples)
+    outcome = Outcome.load(scores)
+    predictors = load_predictors(fold_models)
     rows, area = table.rows, table.having(Role.AREA)
     write_csv(metric_table(rows, outcome), metrics)
     write_csv(curve_table(rows, outcome), curves)

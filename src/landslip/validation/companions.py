@@ -54,7 +54,9 @@ def _write_from_maps(
     maps: list[Path], models: list[Path], best: int, rates: Rates | None, paths: dict[str, Path], threads: int
 ) -> float:
     """Write probability and disagreement, and give the highest probability."""
-    grid, stack, tables = Grid.of(maps[0]), Stack(maps), [_standing_table(model) for model in models]
+    grid = Grid.of(maps[0])
+    stack = Stack(maps)
+    tables = [_standing_table(model) for model in models]
     chances = (probability(rates(tables[best])) if rates else np.full(BINS + 1, np.nan)).astype(np.float32)
 
     def compute(block: Window) -> tuple[np.ndarray, np.ndarray]:
@@ -100,10 +102,8 @@ def _on_lattice(
 
     def compute(block: Window) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
         (top, bottom), (left, right) = block.toranges()
-        down, across = (
-            np.flatnonzero((rows >= top) & (rows < bottom)),
-            np.flatnonzero((columns >= left) & (columns < right)),
-        )
+        down = np.flatnonzero((rows >= top) & (rows < bottom))
+        across = np.flatnonzero((columns >= left) & (columns < right))
         return np.ix_(down, across), judge(
             stack.read(block)[:, rows[down, None] - top, columns[across] - left]
         )
@@ -129,7 +129,8 @@ def _judge(
     )
 
     def judge(values: np.ndarray) -> np.ndarray:
-        results, complete = np.full((2, *values.shape[1:]), np.nan, np.float32), ~np.isnan(values).any(axis=0)
+        results = np.full((2, *values.shape[1:]), np.nan, np.float32)
+        complete = ~np.isnan(values).any(axis=0)
         if len(predictors) > 1 and not isinstance(predictors[0].scorer, PatchNetwork):
             results[0] = np.std([score_cells(predictor, values) for predictor in predictors], axis=0, ddof=1)
         if area and complete.any():
@@ -159,11 +160,9 @@ def qualify_map(
 ) -> None:
     """`companions` and `styles` follow `DESCRIPTIONS`. One that the validation cannot support is left blank."""
     best, table = names.index(read_json(verdict)["model"]), SampleTable.load(samples)
-    paths, outcome, rows = (
-        dict(zip(DESCRIPTIONS, companions, strict=True)),
-        Outcome.load(scores[best]),
-        table.rows,
-    )
+    paths = dict(zip(DESCRIPTIONS, companions, strict=True))
+    outcome = Outcome.load(scores[best])
+    rows = table.rows
     fold = np.zeros(len(rows), int)
     for each, _ in outcome.of(outcome.headline):
         fold[each.test] = each.number

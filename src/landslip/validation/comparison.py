@@ -60,10 +60,8 @@ def handicapped(candidates: dict[str, Resampled], ensembles: Sequence[str]) -> d
 
 def _verdict(candidates: dict[str, Resampled], ranking: pd.DataFrame, pairs: pd.DataFrame) -> dict[str, Any]:
     name = max(candidates, key=lambda each: candidates[each].value)
-    best, optimism = (
-        ranking[(ranking["model"] == name) & (ranking["kind"] == "model")].iloc[0],
-        selection_optimism(list(candidates.values())),
-    )
+    best = ranking[(ranking["model"] == name) & (ranking["kind"] == "model")].iloc[0]
+    optimism = selection_optimism(list(candidates.values()))
     own = pairs[(pairs["scheme"] == best["scheme"]) & ~pairs["real_difference"].astype(bool)]
     alike = {*own["other"][own["model"] == name], *own["model"][own["other"] == name]} & set(candidates)
     scores = {key: best[key] - optimism for key in ("auc", "auc_low", "auc_high", "area_auc")}
@@ -116,7 +114,8 @@ def compare_models(
     ranked, agreed = {}, {}
     for unit, table in tables.items():
         own = {model: outcomes[unit, model] for model in shared if (unit, model) in outcomes}
-        ranked[unit], agreed[unit] = rank_models(table.rows, own, shared, seed), concordance(table.rows, own)
+        ranked[unit] = rank_models(table.rows, own, shared, seed)
+        agreed[unit] = concordance(table.rows, own)
     all_ranks = _by_unit({unit: result[0] for unit, result in ranked.items()})
     write_csv(all_ranks, ranking)
     write_csv(_by_unit({unit: result[1] for unit, result in ranked.items()}), differences)

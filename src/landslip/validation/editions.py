@@ -73,8 +73,11 @@ def _overlay(
     score; and the old class and score at `cells`.
     """
     grid = Grid.of(classes)
-    moves, by_class, by_score = np.zeros(steps.size, int), np.zeros(len(steps), int), np.zeros(BINS, int)
-    class_at, score_at = np.zeros(len(cells), int), np.full(len(cells), np.nan, np.float32)
+    moves = np.zeros(steps.size, int)
+    by_class = np.zeros(len(steps), int)
+    by_score = np.zeros(BINS, int)
+    class_at = np.zeros(len(cells), int)
+    score_at = np.full(len(cells), np.nan, np.float32)
     onto = {"crs": grid.crs, "transform": grid.transform, "width": grid.width, "height": grid.height}
     with ExitStack() as stack:
         old_classes, old_scores = (
@@ -83,7 +86,8 @@ def _overlay(
         )
         raster = stack.enter_context(geotiff.create_map(change, grid))
         for strip in grid.strips():
-            old, new = old_classes.read(1, window=strip).astype(np.intp), geotiff.read(classes, strip)
+            old = old_classes.read(1, window=strip).astype(np.intp)
+            new = geotiff.read(classes, strip)
             raster.write(steps[old, new], 1, window=strip)
             moves += np.bincount((old * steps.shape[1] + new).ravel(), minlength=steps.size)
             if ground:
@@ -102,8 +106,7 @@ def _findings(facts: dict[str, Any], same_count: bool) -> list[str]:
     found = [
         f"Since the edition {facts['edition']}, {facts['rose']:.1%} of the ground on both maps has risen in class "
         f"and {facts['fell']:.1%} has fallen."
-        + " The two legends differ in length, and are matched end to end."
-        * (not same_count)
+        + ("" if same_count else " The two legends differ in length, and are matched end to end.")
     ]
     if scored:
         interval = (
@@ -118,7 +121,7 @@ def _findings(facts: dict[str, Any], same_count: bool) -> list[str]:
         found.append(
             f"{unscored:,} new landslides lie off its map or off the surveyed ground, and are not scored."
         )
-    return found + ["No landslides have been added since."] * (not facts["new_landslides"])
+    return found + ([] if facts["new_landslides"] else ["No landslides have been added since."])
 
 
 def compare_edition(

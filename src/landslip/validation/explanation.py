@@ -20,10 +20,8 @@ def importance_table(factors: list[Factor], folds: list[tuple[Predictor, Rows]],
     for predictor, rows in folds:
         repeats = min(max(SHUFFLED_ROWS // len(rows), 1), 10)
         repeated = rows[np.tile(np.arange(len(rows)), repeats)]
-        whole, values = (
-            auc(predictor.score(rows.values), rows.label, rows.weight),
-            np.asfortranarray(repeated.values),
-        )
+        whole = auc(predictor.score(rows.values), rows.label, rows.weight)
+        values = np.asfortranarray(repeated.values)
         # Values are drawn by weight, so that the result does not depend on how many stable rows there are.
         weight = rows.balanced_weight()
         for column in range(len(factors)):

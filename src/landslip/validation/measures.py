@@ -31,7 +31,8 @@ def auc_test(
         by_group = np.bincount(np.unique(group[side], return_inverse=True)[1], gaps)
         variance += (by_group**2).sum() * len(by_group) / (len(by_group) - 1 or np.nan)
         sizes.append(len(by_group))
-    error, under_chance = sqrt(variance), sqrt((sum(sizes) + 1) / (12 * sizes[0] * sizes[1]))
+    error = sqrt(variance)
+    under_chance = sqrt((sum(sizes) + 1) / (12 * sizes[0] * sizes[1]))
     low, high = logit_interval(area, error) if 1e-9 < area < 1 - 1e-9 else (np.nan, np.nan)
     return {
         "auc": area,

@@ -101,8 +101,12 @@ def assess_network(
     response: Path,
     threads: int,
 ) -> None:
-    table, outcome, predictors = SampleTable.load(samples), Outcome.load(scores), load_predictors(fold_models)
-    rows, processor, generator = table.rows, choose_device(device, threads), np.random.default_rng(seed)
+    table = SampleTable.load(samples)
+    outcome = Outcome.load(scores)
+    predictors = load_predictors(fold_models)
+    rows = table.rows
+    processor = choose_device(device, threads)
+    generator = np.random.default_rng(seed)
     write_csv(metric_table(rows, outcome), metrics)
     write_csv(curve_table(rows, outcome), curves)
     falls = [

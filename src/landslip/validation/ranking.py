@@ -53,10 +53,8 @@ def rank_models(
     judged = {name: outcome for name, outcome in outcomes.items() if outcome.headline}
     if not judged:
         return pd.DataFrame(columns=RANKING_COLUMNS), pd.DataFrame(columns=PAIR_COLUMNS), {}
-    by_sample, by_area = (
-        BlockBootstrap(rows, seed),
-        BlockBootstrap(rows, seed, against_area=True) if (rows.role == Role.AREA).any() else None,
-    )
+    by_sample = BlockBootstrap(rows, seed)
+    by_area = BlockBootstrap(rows, seed, against_area=True) if (rows.role == Role.AREA).any() else None
 
     def entry(name: str, kind: str, folds: Scored, is_shared: bool) -> tuple[object, ...]:
         figures = [figure for each in (by_sample, by_area) if each for figure in each.estimate(folds)]

@@ -39,7 +39,8 @@ class Priorities:
         matrix = np.where(typed == typed.T, 1, np.where(typed > typed.T, larger, 1 / larger))
 
         eigenvalues, vectors = np.linalg.eig(matrix)
-        eigenvalue, vector = eigenvalues.real.max(), vectors[:, eigenvalues.real.argmax()].real
+        eigenvalue = eigenvalues.real.max()
+        vector = vectors[:, eigenvalues.real.argmax()].real
         weights = vector / vector.sum()
         ratio = max(eigenvalue - order, 0) / (order - 1) / random_index(order) if order > 2 else 0
         implied = weights[:, None] / weights

@@ -93,8 +93,11 @@ def drop_collinear(
     Returns the names kept, and `variance_inflation` with three more columns: `kept`, `dropped_at_step`, and
     `final_vif`, which is a factor's VIF when it was dropped, or among those kept. Of equals, the later goes.
     """
-    design, table = _Design.of(factors, X, weights), variance_inflation(factors, X, weights)
-    kept, final, steps = list(range(len(factors))), np.empty(len(factors)), np.full(len(factors), np.nan)
+    design = _Design.of(factors, X, weights)
+    table = variance_inflation(factors, X, weights)
+    kept = list(range(len(factors)))
+    final = np.empty(len(factors))
+    steps = np.full(len(factors), np.nan)
     while True:
         final[kept] = [design.inflation(index, kept) for index in kept]
         worst = max(kept, key=lambda index: (np.nan_to_num(final[index].round(6), posinf=np.inf), index))

@@ -49,7 +49,7 @@ def _describe_grid(terrain: Terrain, heights: np.ndarray, findings: Findings) ->
     findings.found["CRS"] = (
         f"{crs.name} ({':'.join(code)})" if (code := crs.to_authority(min_confidence=90)) else crs.name
     )
-    converted = " (converted to metres)" * (terrain.metres_per_unit != 1)
+    converted = " (converted to metres)" if terrain.metres_per_unit != 1 else ""
     findings.found["Elevation"] = f"about {np.nanmin(heights):,.0f} to {np.nanmax(heights):,.0f} m{converted}"
     if (sea := (heights[~np.isnan(heights)] == 0).mean()) > 0.01:
         findings.found["Elevation"] += (
@@ -69,7 +69,9 @@ def _check_layer(
                 "it has no values in the mapped area: it does not overlap it. Check the file and <key>.crs."
             )
     findings.factors.append(opened.factor)
-    text = layer.kind[0] + f", {len(opened.factor.categories)} categories" * bool(opened.factor.categories)
+    text = layer.kind[0] + (
+        f", {len(opened.factor.categories)} categories" if opened.factor.categories else ""
+    )
     if opened.glance and np.ptp(values[known]) == 0:
         text += "; it seems constant, and if so will be dropped"
     if (cost := 1 - known.sum() / mapped.sum()) > 0:

@@ -30,7 +30,8 @@ def _birth(process_id: int) -> float | None:
 def _holder(claim: Path) -> str | None:
     """Who holds a claim, if they are alive."""
     try:
-        (host, process_id, birth), touched = json.loads(claim.read_bytes()), claim.stat().st_mtime
+        host, process_id, birth = json.loads(claim.read_bytes())
+        touched = claim.stat().st_mtime
     except (FileNotFoundError, ValueError):
         return None
     if host != socket.gethostname():

@@ -114,5 +114,6 @@ def place_compile_cache(on_cluster: bool) -> None:
     handed each other's machine code.
     """
     if on_cluster or not os.access(Path(__file__).parent, os.W_OK):
-        base, processor = Path(os.environ.get("NUMBA_CACHE_DIR") or STATE / "numba").resolve(), _processor()
+        base = Path(os.environ.get("NUMBA_CACHE_DIR") or STATE / "numba").resolve()
+        processor = _processor()
         os.environ["NUMBA_CACHE_DIR"] = str(base if base.name == processor else base / processor)

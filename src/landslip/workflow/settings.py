@@ -54,15 +54,19 @@ def separate_folds(study: Study, name: str, large: bool) -> list[str]:
     count = study.validation.folds if model.folds is None else model.folds
     folds = ["split-1", *(f"{kind}_kfold-{n}" for kind in ("spatial", "random") for n in range(1, count + 1))]
     if model.method in DEEP_METHODS:
-        return folds + ["temporal-1"] * bool(count)
+        return folds + (["temporal-1"] if count else [])
     return folds if model.tuning or (large and REGISTRY[model.method].encoding != "classes") else []
 
 
 def shared_schemes(study: Study) -> dict[str, list[str]]:
     """For each model, the schemes in which its folds are the study's."""
     return {
-        name: ["split"] * (model.test_fraction in (None, study.validation.test_fraction))
-        + ["spatial_kfold", "random_kfold"] * (_model(study, name).folds in (None, study.validation.folds))
+        name: (["split"] if model.test_fraction in (None, study.validation.test_fraction) else [])
+        + (
+            ["spatial_kfold", "random_kfold"]
+            if _model(study, name).folds in (None, study.validation.folds)
+            else []
+        )
         for name, model in sorted(study.models.items())
     }
 

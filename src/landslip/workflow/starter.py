@@ -64,7 +64,7 @@ def _describe_layer(source: Source) -> tuple[str, str]:
     if dimension == 0 and {"jan", "dec"} <= {cells.plain(name)[:3] for name in names}:
         return "kind: rainfall", "or fournier, or erosivity"
     if dimension == 1 or not names:
-        return "kind: distance", "or density, or [distance, density]" * bool(dimension)
+        return "kind: distance", ("or density, or [distance, density]" if dimension else "")
     if dimension == 0:
         return (
             "kind: distance",
@@ -74,17 +74,15 @@ def _describe_layer(source: Source) -> tuple[str, str]:
     others = ", ".join(other for other in names if other != name)
     return (
         f"kind: {'categorical' if is_categorical else 'continuous'}, field: {_quoted(name)}",
-        f"other fields: {others}" * bool(others),
+        (f"other fields: {others}" if others else ""),
     )
 
 
 def _entry(key: str, paths: list[Path], is_layer: bool) -> str:
     """One line of the config. A file that cannot be read yet still gets one, with what it needs as a comment."""
-    source, settings, comment = (
-        Source(path=[str(require(path)) for path in paths]),
-        "kind: continuous" * is_layer,
-        "",
-    )
+    source = Source(path=[str(require(path)) for path in paths])
+    settings = "kind: continuous" if is_layer else ""
+    comment = ""
     try:
         with blame(key):
             if is_layer:
@@ -94,8 +92,8 @@ def _entry(key: str, paths: list[Path], is_layer: bool) -> str:
     except InputError as error:
         comment = f"TO DO: {str(error).removeprefix(f'{key}: ')}"
     path = _quoted(paths[0]) if len(paths) == 1 else f"[{', '.join(map(_quoted, paths))}]"
-    line = f"{{path: {path}{', ' * bool(settings)}{settings}}}" if settings or comment else path
-    return line + f"  # {' '.join(comment.split())}" * bool(comment)
+    line = f"{{path: {path}{', ' if settings else ''}{settings}}}" if settings or comment else path
+    return line + (f"  # {' '.join(comment.split())}" if comment else "")
 
 
 def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Path] | None, name: str) -> str:
@@ -114,7 +112,7 @@ def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Pa
         lines.append(
             f"inventory: {entries[0]}" if len(entries) == 1 else "\n  - ".join(["inventory:", *entries])
         )
-    lines += ["layers:"] * bool(files)
+    lines += ["layers:"] if files else []
     taken = set(TERRAIN)
     for path in files:
         key = re.sub(r"\W+", "_", path.stem).strip("_").lower()[:60] or "layer"

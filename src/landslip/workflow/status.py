@@ -71,7 +71,9 @@ def survey(arguments: list[str]) -> dict[str, Any]:
 
 def _listed(names: list[str]) -> str:
     names = list(dict.fromkeys(names))
-    return ", ".join(names[:MOST_SHOWN]) + f" and {len(names) - MOST_SHOWN} more" * (len(names) > MOST_SHOWN)
+    return ", ".join(names[:MOST_SHOWN]) + (
+        f" and {len(names) - MOST_SHOWN} more" if len(names) > MOST_SHOWN else ""
+    )
 
 
 def _differences(old: Any, new: Any, name: str = "") -> Iterator[tuple[str, Any, Any]]:
@@ -139,7 +141,7 @@ def causes(job: Job) -> list[str]:
             if job["missing"] and not job["forced"]
             else ["Left unfinished"]
         )
-    return found or ["An earlier step was run again since"] * bool(job["newer"])
+    return found or (["An earlier step was run again since"] if job["newer"] else [])
 
 
 def _products(jobs: list[Job]) -> str:
@@ -150,12 +152,12 @@ def _products(jobs: list[Job]) -> str:
             value for key, value in job["wildcards"].items() if key not in ("unit", "fold", "tile", "file")
         ]
         names[PRODUCTS.get(job["rule"], about[0].lower() + about[1:])] += own
-    return "; ".join(product + f" ({_listed(own)})" * bool(own) for product, own in names.items())
+    return "; ".join(product + (f" ({_listed(own)})" if own else "") for product, own in names.items())
 
 
 def describe(state: dict[str, Any]) -> str:
     results, pending = state["results"], state["pending"]
-    lines = [f"This study is being run by {state['running']}."] * bool(state["running"])
+    lines = [f"This study is being run by {state['running']}."] if state["running"] else []
     by_cause: dict[str, list[Job]] = defaultdict(list)
     # The checks and the report see every change, so they speak only where nothing else does.
     particular = [job for job in pending if not job["rule"].startswith("check_")] or pending
@@ -169,7 +171,7 @@ def describe(state: dict[str, Any]) -> str:
     else:
         lines.append(f"{results} is out of date.")
         lines += [f"- {cause}: {_products(jobs)}." for cause, jobs in by_cause.items()]
-        lines += [f"{_FOLLOWS}, these will be made again: {_products(following)}."] * bool(following)
+        lines += [f"{_FOLLOWS}, these will be made again: {_products(following)}."] if following else []
     if state["obsolete"]:
         places = [Path(file).relative_to(results).parts for file in state["obsolete"]]
         shown = _listed(["/".join(parts[:2]) for parts in places])

@@ -131,10 +131,8 @@ class Fitting:
         for epoch in progress(range(len(curve) + 1, epochs + 1), title):
             if len(curve) - best_epoch(curve) >= self.settings.patience:
                 break
-            train, held = (
-                self._train_epoch(network, optimiser, fitted, epoch),
-                self._validate(network, checked),
-            )
+            train = self._train_epoch(network, optimiser, fitted, epoch)
+            held = self._validate(network, checked)
             curve.append([epoch, *map(float, (train[0], held[0], train[1] / train[2], held[1] / held[2]))])
             if checked and best_epoch(curve) == epoch:
                 best = copy.deepcopy(network.state_dict())

@@ -1,6 +1,5 @@
 """The jobs that train a network: one for each fold, and one for the delivered model."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +8,14 @@ import pandas as pd
 
 from landslip.config.training import Training
 from landslip.errors import blame
-from landslip.models.card import make_card
 from landslip.models.deep.device import choose_device
 from landslip.models.deep.fitting import CURVE_COLUMNS, best_epoch
 from landslip.models.deep.networks import network_settings
 from landslip.models.deep.training import NetworkTrainer, network_folds
 from landslip.models.deep.windows import NetworkMap
+from landslip.models.delivery import save_details, save_model, save_validation
 from landslip.models.outcome import Outcome, headline_scheme, load_predictors, save_predictors
 from landslip.samples.table import SampleTable
-from landslip.tabular import write_csv
 
 
 def train_network_fold(
@@ -86,15 +84,9 @@ def train_network(
         NetworkMap(final, rasters, device).at(cells),
         headline,
     )
-    outcome.save(scores)
-    save_predictors(
-        {fold.name: predictors[fold.name] for fold in folds if fold.scheme == headline}, fold_models
-    )
+    save_validation(outcome, predictors, scores, fold_models)
     own = {"method": training.model.method, "epochs": best_epoch(final.card["training_curve"])}
-    replace(final, card=about | own | make_card(table, outcome)).save(model)
-    tables.mkdir()
-    write_csv(
-        pd.DataFrame(curve or final.card["training_curve"], columns=CURVE_COLUMNS),
-        tables / "training_curve.csv",
-    )
+    save_model(final, about | own, table, outcome, model)
+    history = pd.DataFrame(curve or final.card["training_curve"], columns=CURVE_COLUMNS)
+    save_details({"training_curve": history}, tables)
     trainer.tidy()

@@ -95,10 +95,8 @@ class NetworkMap:
         for block in progress(list(self.grid.blocks()), "Scoring samples"):
             chosen = (rows // BLOCK == block.row_off // BLOCK) & (columns // BLOCK == block.col_off // BLOCK)
             if chosen.any():
-                place, wanted = (
-                    (rows[chosen] % BLOCK, columns[chosen] % BLOCK),
-                    np.zeros((block.height, block.width), bool),
-                )
+                place = (rows[chosen] % BLOCK, columns[chosen] % BLOCK)
+                wanted = np.zeros((block.height, block.width), bool)
                 wanted[place] = True
                 scores[chosen] = self.block(block, wanted)[place]
         return scores

@@ -96,8 +96,6 @@ def _logistic_curve(index: np.ndarray, y: np.ndarray, weight: np.ndarray) -> tup
     # The curvature of the loss is at most 1/4 in either direction, so these steps never overshoot.
     for _ in range(200):
         residual = share * (y - expit(slope * standard + intercept))
-        slope, intercept = (
-            np.clip(slope + 4 * residual @ standard, *SLOPE_LIMITS),
-            intercept + 4 * residual.sum(),
-        )
+        slope = np.clip(slope + 4 * residual @ standard, *SLOPE_LIMITS)
+        intercept = intercept + 4 * residual.sum()
     return slope / spread, intercept - slope * centre / spread

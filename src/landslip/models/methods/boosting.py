@@ -63,10 +63,8 @@ class BoostedTrees(Method):
         self.bins_ = bins = Bins(self.levels, X, weight, self.max_bin)
         params = self.get_params()
         del params["levels"]
-        rounds, seed = (
-            params.pop("n_estimators"),
-            check_random_state(params.pop("random_state")).randint(2**31 - 1),
-        )
+        rounds = params.pop("n_estimators")
+        seed = check_random_state(params.pop("random_state")).randint(2**31 - 1)
         rate = float(np.average(y, weights=weight))
         # On one thread: with more, the order of XGBoost's sums follows their number.
         params |= {"objective": "binary:logistic", "base_score": rate, "seed": seed, "nthread": 1}

@@ -69,7 +69,8 @@ class GainRatioTree(ReadableTree):
         columns = np.flatnonzero(self.levels_ == 0)
         order = X.T[columns].argsort(axis=1)
         values = X[order, columns[:, None]]
-        slid_left, stood_left = slid[order[:, :-1]].cumsum(axis=1), stood[order[:, :-1]].cumsum(axis=1)
+        slid_left = slid[order[:, :-1]].cumsum(axis=1)
+        stood_left = stood[order[:, :-1]].cumsum(axis=1)
         total = slid.sum() + stood.sum()
         left = slid_left + stood_left
         # C4.5's own floor: a tenth of the samples per class, but never more than 25.

@@ -68,7 +68,8 @@ class Ensemble(Method):
     def _train(self, X: np.ndarray, y: np.ndarray, weight: np.ndarray) -> Blend:
         self.settings_ = member_settings(MEMBERS if self.members is None else self.members)
         count = len(self.settings_)
-        self.shares_, self.inner_aucs_ = np.full(count, 1 / count), np.full(count, np.nan)
+        self.shares_ = np.full(count, 1 / count)
+        self.inner_aucs_ = np.full(count, np.nan)
         if self.weights == "fitted":
             self._weigh(X, y, weight)
         self.members_ = [self._member(settings, X, y, weight) for settings in self.settings_]

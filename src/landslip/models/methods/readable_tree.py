@@ -80,7 +80,8 @@ class ReadableTree(Method):
                 continue
             node.split = self._split(X[rows], slid[rows], stood[rows])
             for members in node.split.members(X[rows, node.split.column]) if node.split else []:
-                landslides, samples = slid[rows[members]].sum(), weight[rows[members]].sum()
+                landslides = slid[rows[members]].sum()
+                samples = weight[rows[members]].sum()
                 score = (landslides + PRIOR_SAMPLES * node.score) / (samples + PRIOR_SAMPLES)
                 node.children.append(len(nodes))
                 nodes.append(Node(landslides, samples, score, node.depth + 1))

@@ -41,7 +41,8 @@ def ridge_logistic(
     """
     centre = np.average(design, axis=0, weights=weight)
     design = np.column_stack([design - centre, np.ones(len(design))])
-    single, penalty = design.astype(np.float32), np.append(np.full(len(centre), float(alpha)), 0)
+    single = design.astype(np.float32)
+    penalty = np.append(np.full(len(centre), float(alpha)), 0)
 
     def loss(coefficients: np.ndarray) -> float:
         odds = design @ coefficients

@@ -77,10 +77,8 @@ class AdditiveSpline(Method):
             if column.categories:
                 table |= {"category": column.categories, "log_odds": terms[:-1] - terms[-1]}
             else:
-                at, shares = (
-                    curves.lows[number] + curves.steps[number] * np.arange(POINTS),
-                    np.arange(21) / 20,
-                )
+                at = curves.lows[number] + curves.steps[number] * np.arange(POINTS)
+                shares = np.arange(21) / 20
                 values = np.quantile(X[:, number], shares, weights=weight, method="inverted_cdf")
                 mean = np.average(np.interp(X[:, number], at, terms), weights=weight)
                 table |= {"quantile": shares, "log_odds": np.interp(values, at, terms) - mean}

@@ -74,7 +74,8 @@ class Lanes(types.Type):
 
 
 lanes = Lanes("landslip.Lanes")
-FLOATS, INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 @register_model(Lanes)

@@ -195,7 +195,9 @@ def _prefetch(_: Any, masks: Any, row: Any) -> Any:
     """Start to bring a row of `masks` into the nearest cache."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        line, index, flag = ir.VectorType(ir.IntType(64), 8), ir.IntType(64), ir.IntType(32)
+        line = ir.VectorType(ir.IntType(64), 8)
+        index = ir.IntType(64)
+        flag = ir.IntType(32)
         first = _vector_at(
             context, builder, masks, arguments[0], line, builder.mul(arguments[1], index(WORDS // 8))
         )
@@ -290,7 +292,8 @@ def _sum_trees(
     for word in range(WORDS):
         masks[ALL_CELLS * WORDS + word] = ~np.uint64(0)
     values, bins = np.zeros(CELLS, np.float32), np.zeros(CELLS, np.uint32)
-    codes, tables = np.zeros((TREES_AT_ONCE, CELLS), np.uint16), np.zeros(TREES_AT_ONCE, np.uint64)
+    codes = np.zeros((TREES_AT_ONCE, CELLS), np.uint16)
+    tables = np.zeros(TREES_AT_ONCE, np.uint64)
     sums, last_split = np.zeros(rows, np.int64), np.uint64(len(split_thresholds) - 1)
     for start in range(0, rows, CELLS):
         total = sums[start : start + CELLS]
@@ -329,12 +332,10 @@ def _sum_trees(
             tables[turn] = first_leaf
             first_leaf += 1 << bits
             if turn == TREES_AT_ONCE - 1:
-                a, b, c, d = (
-                    leaves[tables[0] :],
-                    leaves[tables[1] :],
-                    leaves[tables[2] :],
-                    leaves[tables[3] :],
-                )
+                a = leaves[tables[0] :]
+                b = leaves[tables[1] :]
+                c = leaves[tables[2] :]
+                d = leaves[tables[3] :]
                 for cell in range(len(total)):
                     total[cell] += (
                         a[codes[0, cell]] + b[codes[1, cell]] + c[codes[2, cell]] + d[codes[3, cell]]

@@ -1,0 +1,87 @@
+"""What the benchmarks share: where the real data lie, simulated terrain and studies, and timing."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import rasterio
+import yaml
+from affine import Affine
+from rasterio.crs import CRS
+from scipy.ndimage import zoom
+
+from landslip.config.study import DEFAULT_FACTORS
+from landslip.inputs import geotiff
+from landslip.inputs.grid import Grid
+
+HOME = Path(__file__).resolve().parents[1]
+SHARED = HOME.parent / "shared"
+"""The real data, if they lie beside the project."""
+BALAKOT, BORNEO = SHARED / "data/balakot", SHARED / "data/dems/borneo_mosaic.tif"
+BORNEO_CELL_M = 92.0
+"""Its cells of 3 arc-seconds are nearly square, as it lies on the equator."""
+CELL_M = 30.0
+USUAL_FACTORS = DEFAULT_FACTORS[: DEFAULT_FACTORS.index("distance_to_streams") + 1]
+
+
+def real_study(name):
+    return yaml.safe_load((SHARED / f"studies/{name}.yaml").read_text().replace("../shared", str(SHARED)))
+
+
+def read(path):
+    with rasterio.open(path) as source:
+        return source.read(1, masked=True).astype(np.float32).filled(np.nan), source.res[0]
+
+
+def simulated_terrain(rows, columns, seed=0):
+    """Hills at four scales, on cells of `CELL_M`."""
+    random = np.random.default_rng(seed)
+    elevation = np.zeros((rows, columns), np.float32)
+    for width in (4, 12, 36, 108):
+        coarse = random.normal(0, 4 * width, (rows // width + 2, columns // width + 2)).astype(np.float32)
+        elevation += zoom(coarse, width, order=2)[:rows, :columns]
+    return elevation
+
+
+def steep_cells(heights, count, seed=0):
+    """The cells of simulated landslides, which favour steep ground."""
+    random, width = np.random.default_rng(seed), heights.shape[1]
+    rows, columns = (random.integers(1, side - 1, 100 * count) for side in heights.shape)
+    rise = np.hypot(
+        heights[rows + 1, columns] - heights[rows - 1, columns],
+        heights[rows, columns + 1] - heights[rows, columns - 1],
+    )
+    odds = np.nan_to_num(rise.astype(float)) ** 2
+    return random.choice(rows * width + columns, count, replace=False, p=odds / odds.sum())
+
+
+def simulated_study(folder, heights, cell_size, landslides, radius=0):
+    """Write these heights and simulated landslides, as points or as discs, and give the config."""
+    place = Affine(cell_size, 0, 500_000 - heights.shape[1] * cell_size / 2, 0, -cell_size, 1e6)
+    grid = Grid(CRS.from_epsg(32650), place, *heights.shape)
+    geotiff.write(folder / "dem.tif", grid, heights)
+    points = gpd.GeoSeries.from_xy(*grid.centres(steep_cells(heights, landslides)), crs=grid.crs)
+    (points.buffer(radius, 4) if radius else points).to_file(folder / "simulated.gpkg")
+    return {"dem": str(folder / "dem.tif"), "inventory": str(folder / "simulated.gpkg")}
+
+
+def timed(function, *arguments, repeats=1, clock=time.process_time):
+    """The result, and the least time; by default that of this process's CPU."""
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        result = function(*arguments)
+        times.append(clock() - start)
+    return result, min(times)
+
+
+def timed_command(command, folder):
+    """The wall time of `python` with these arguments."""
+    started = time.perf_counter()
+    done = subprocess.run([sys.executable, *command], cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr[-4000:])
+    return time.perf_counter() - started
