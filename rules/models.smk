@@ -1,7 +1,5 @@
 # Training. Each model is its own jobs, so adding one runs no other again.
 
-TUNING_THREADS = 8
-
 
 rule train_fold:
     """Fit one fold of a costly model."""
@@ -17,10 +15,10 @@ rule train_fold:
         fold=r"[a-z_]+-\d+",
     conda:
         "../envs/landslip.yaml"
-    threads: lambda w: TUNING_THREADS if study.models[w.model].tuning else 1
+    threads: plan.training_threads
     resources:
-        mem_mb=plan.memory("train_fold"),
-        runtime=plan.minutes("train_fold"),
+        mem_mb=plan.training_memory,
+        runtime=plan.minutes("train_heavy"),
     params:
         key=plan.key(
             "train_fold",
@@ -50,10 +48,10 @@ rule train_model:
         model=one_of(MODELS),
     conda:
         "../envs/landslip.yaml"
-    threads: lambda w: TUNING_THREADS if study.models[w.model].tuning else plan.threads("train_model")
+    threads: plan.training_threads
     resources:
-        mem_mb=plan.memory("train_model"),
-        runtime=plan.minutes("train_model"),
+        mem_mb=plan.training_memory,
+        runtime=plan.minutes("train_heavy"),
     params:
         key=plan.key(
             "train_model",

@@ -38,7 +38,9 @@ class Area:
 def write_factor(folder, factor, values):
     path = folder / f"{factor.name}.tif"
     grid = Grid.of(write_raster(path, values.astype("f4")))
-    geotiff.write(path, grid, values.astype("f4"), tags={"LANDSLIP_FACTOR": json.dumps(factor.to_dict())})
+    with geotiff.create(path, grid) as raster:
+        raster.update_tags(LANDSLIP_FACTOR=json.dumps(factor.to_dict()))
+        raster.write(values.astype("f4"), 1)
     return path
 
 

@@ -108,7 +108,9 @@ def test_an_edition_is_compared_across_grids(updated, tmp_path, has_inventory):
         }
     for name, path in given.items():
         values = read_raster(path)[2:].repeat(3, axis=0).repeat(3, axis=1)
-        geotiff.write(tmp_path / f"{name}.tif", fine, values, tags=geotiff.tags(path))
+        with geotiff.create(tmp_path / f"{name}.tif", fine, values.dtype.name) as raster:
+            raster.update_tags(**geotiff.tags(path))
+            raster.write(values, 1)
     compare_edition(
         edition / "edition.json",
         [Inventory(path=[str(folder / "landslides.gpkg")])] * has_inventory,

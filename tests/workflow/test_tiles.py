@@ -11,7 +11,6 @@ from studies import CELL, read_raster, snakemake, write_raster
 
 from landslip.mapping.prediction import map_cells
 from landslip.mapping.tiles import assemble_map, digest_tiles, map_tile
-from landslip.workflow.resources import COSTS
 
 MAP = "results/study/grid/{}/susceptibility.tif"
 
@@ -91,9 +90,3 @@ def test_tiles_beyond_the_study_area_are_skipped(tiled, tmp_path):
     area[:48, 48:] = 0
     digest_tiles([results / "factors/soil.tif"], write_raster(tmp_path / "area.tif", area), 48, index, 1)
     assert list(json.loads(index.read_text())) == ["0-0", "1-0", "1-1"]
-
-
-def test_resources_grow_with_the_area_and_on_retry():
-    cost = COSTS["route_flow"]
-    assert cost.memory_mb(10**6, 1) < cost.memory_mb(10**8, 1) < cost.memory_mb(10**8, 2)
-    assert cost.minutes(10**6, 1) < cost.minutes(10**8, 1) < cost.minutes(10**8, 2)

@@ -15,6 +15,8 @@ BLANKS = {"", "na", "n/a", "n.a.", "nan", "null", "-", "--", "\u2013", "\u2014",
 TRUTHS = dict.fromkeys(["true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero"], "1") | dict.fromkeys(
     ["false", "no", "n", "f", "falsch", "faux", "falso"], "0"
 )
+_BARE = re.compile(r"[A-Za-z0-9.,+-]+")
+"""Most cells are like this, and need no tidying."""
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _WIDE_DIGITS = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _SPACES = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
@@ -45,6 +47,8 @@ def column(table: pd.DataFrame, name: str, setting: str) -> str:
 
 def text(value: object) -> str:
     """A value as a name: 3, 3.0 and " 3 " are all "3", and a missing one is empty."""
+    if isinstance(value, str) and _BARE.fullmatch(value):
+        return value
     if pd.isna(value):
         return ""
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -61,6 +65,8 @@ def canonical(value: object) -> str:
 
 
 def _tidy(value: str) -> str:
+    if _BARE.fullmatch(value):
+        return value
     return _SPACES.sub("", text(value).translate(_WIDE_DIGITS).lstrip("'").replace("\u2212", "-"))
 
 
@@ -93,11 +99,29 @@ def _number(word: str, mark: str) -> float:
     return -size if degrees.startswith("-") or (before + after).upper() in {"S", "W"} else size
 
 
+def _plain_numbers(values: np.ndarray) -> np.ndarray | None:
+    """A column that holds only whole numbers, or that shows its points to be decimal ones, all at once."""
+    try:
+        found = values.astype(float)
+    except (ValueError, TypeError):
+        return None
+    pointed = [value for value in values if isinstance(value, str) and "." in value]
+    return found if not pointed or any(decimal_marks([value]) for value in pointed) else None
+
+
 def numbers(table: pd.DataFrame, name: str, decimal: str | None = None) -> np.ndarray:
     """A column as floats, with NaN for blanks. The table's index gives the row numbers for messages."""
     values = table[name]
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(float, na_value=np.nan)
+    found = None if decimal == "," else _plain_numbers(values.to_numpy(object))
+    if found is None:
+        found = _typed_numbers(table, name, decimal)
+    return np.where(np.isfinite(found), found, np.nan)
+
+
+def _typed_numbers(table: pd.DataFrame, name: str, decimal: str | None) -> np.ndarray:
+    values = table[name]
     distinct = values.dropna().unique()
     marks = {decimal} if decimal else decimal_marks(distinct)
     unclear = [
@@ -127,8 +151,7 @@ def numbers(table: pd.DataFrame, name: str, decimal: str | None = None) -> np.nd
             raise InputError(
                 f"'{value}' in column '{name}', row {row}, is not a number. Correct it."
             ) from None
-    result = values.map(parsed).to_numpy(float, na_value=np.nan)
-    return np.where(np.isfinite(result), result, np.nan)
+    return values.map(parsed).to_numpy(float, na_value=np.nan)
 
 
 def years(table: pd.DataFrame, name: str) -> np.ndarray:

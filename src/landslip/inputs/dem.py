@@ -1,9 +1,10 @@
-"""The DEM on a metric grid, in metres, with its small voids filled."""
+"""The DEM on a metric grid, in metres."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from rasterio.windows import Window
 
 from landslip.config.sources import Dem, Source
 from landslip.errors import InputError, blame
@@ -46,6 +47,10 @@ class Terrain:
     """The analysis grid: the part of `whole` around the study area."""
     study_area: shapely.Geometry | None
 
+    def read(self, window: Window) -> np.ndarray:
+        """The heights in a window of `whole`."""
+        return self.raster.read(self.whole.part(window)) * np.float32(self.metres_per_unit)
+
     def glance(self, grid: Grid) -> np.ndarray:
         """Heights on a coarse grid, refused if they cannot be heights."""
         heights = self.raster.glance(grid) * self.metres_per_unit
@@ -76,32 +81,3 @@ def open_terrain(dem: Dem, resolution: float | None, study_area: Source | None) 
     with blame("study_area", study_area.shown):
         area = read_area(study_area, whole)
     return Terrain(raster, factor, whole, whole.part(whole.covering(area.bounds)), area)
-
-
-def fill_voids(elevation: np.ndarray, max_cells: int) -> tuple[int, int]:
-    """Fill enclosed voids in place with the smoothest surface through their rims. Gives the voids and cells filled."""
-    void = np.isnan(elevation)
-    if not (max_cells and void.any()):
-        return 0, 0
-    from scipy import ndimage, sparse
-    from scipy.sparse.linalg import spsolve
-
-    labels, _ = ndimage.label(void)
-    sizes = np.bincount(labels[void])
-    small = (sizes > 0) & (sizes <= max_cells)
-    small[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = False
-    chosen = np.flatnonzero(small[labels])
-    owners = labels.ravel()[chosen]
-    del labels, void
-    batches = (np.cumsum(sizes * small) // 200_000)[owners]
-    flat, width = elevation.reshape(-1), elevation.shape[1]
-    for batch in np.unique(batches):
-        # Laplace's equation: each filled cell is the mean of its four neighbours.
-        unknown = chosen[batches == batch]
-        around = unknown[:, None] + np.array([-width, -1, 1, width])
-        heights = flat[around].astype(np.float64)
-        rows, sides = np.nonzero(np.isnan(heights))
-        links = (np.ones(len(rows)), (rows, np.searchsorted(unknown, around[rows, sides])))
-        system = 4 * sparse.eye_array(len(unknown)) - sparse.csc_array(links, shape=(len(unknown),) * 2)
-        flat[unknown] = spsolve(system.tocsc(), np.nansum(heights, axis=1))
-    return int(small.sum()), len(chosen)

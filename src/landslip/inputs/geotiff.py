@@ -72,11 +72,8 @@ def create_map(path: Path, grid: Grid, dtype: str = "float32", threads: int = 1)
         draft.unlink(missing_ok=True)
 
 
-def write(
-    path: Path, grid: Grid, values: np.ndarray, threads: int = 1, tags: dict[str, object] | None = None
-) -> None:
+def write(path: Path, grid: Grid, values: np.ndarray, threads: int = 1) -> None:
     with create(path, grid, values.dtype.name, threads) as raster:
-        raster.update_tags(**tags or {})
         for strip in grid.strips():
             raster.write(values[strip.toslices()], 1, window=strip)
 

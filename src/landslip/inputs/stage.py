@@ -3,12 +3,14 @@
 from pathlib import Path
 
 import numpy as np
+from rasterio.windows import Window
 
 from landslip.config.sources import Dem, Source
 from landslip.errors import blame
 from landslip.inputs import geotiff
-from landslip.inputs.dem import fill_voids, open_terrain
+from landslip.inputs.dem import open_terrain
 from landslip.inputs.grid import BLOCK
+from landslip.inputs.voids import read_filled
 from landslip.progress import log
 
 
@@ -18,28 +20,29 @@ def prepare_dem(
     """Write all of the DEM in metres, and the mask of what is mapped on the analysis grid."""
     terrain = open_terrain(dem, resolution, study_area)
     whole, grid = terrain.whole, terrain.grid
-    heights = np.empty(whole.shape, np.float32)
-    blocks = whole.blocks(2 * BLOCK, 2 * BLOCK)
-    with blame("dem", dem.shown):
-        for block, values in geotiff.in_parallel(
-            lambda block: terrain.raster.read(whole.part(block)), blocks, threads, "Reading the DEM"
-        ):
-            heights[block.toslices()] = values * np.float32(terrain.metres_per_unit)
     cells_per_dem_cell = max(terrain.raster.cell_size / whole.cell_size, 1) ** 2
-    voids, filled = fill_voids(heights, round(dem.max_void_cells * round(cells_per_dem_cell, 1)))
+    max_cells = round(dem.max_void_cells * round(cells_per_dem_cell, 1))
+
+    def read(block: Window) -> tuple[np.ndarray, int, int]:
+        return read_filled(terrain.read, block, whole.window_of(whole), max_cells)
+
+    voids = filled = 0
+    with blame("dem", dem.shown), geotiff.create(elevation, whole, threads=threads) as raster:
+        blocks = geotiff.in_parallel(read, whole.blocks(2 * BLOCK, 2 * BLOCK), threads, "Reading the DEM")
+        for block, (heights, own_voids, own_cells) in blocks:
+            raster.write(heights, 1, window=block)
+            voids, filled = voids + own_voids, filled + own_cells
     if voids:
         log.info("Filled %s small voids in the DEM (%s cells).", f"{voids:,}", f"{filled:,}")
-    geotiff.write(elevation, whole, heights, threads)
 
-    known = ~np.isnan(heights[whole.window_of(grid).toslices()])
+    within = None
     if terrain.study_area is not None:
         from landslip.inputs.vectors import Burner
 
-        known &= Burner(np.array([terrain.study_area]))(grid) > 0
-    geotiff.write(
-        area,
-        grid,
-        known.view(np.uint8),
-        threads,
-        {"FILLED_VOIDS": voids, "FILLED_CELLS": filled, "DEM_CELL_SIZE_M": terrain.raster.cell_size},
-    )
+        within = Burner(np.array([terrain.study_area]))
+    with geotiff.create(area, grid, "uint8", threads) as raster:
+        raster.update_tags(FILLED_VOIDS=voids, FILLED_CELLS=filled, DEM_CELL_SIZE_M=terrain.raster.cell_size)
+        for strip in grid.strips():
+            part = grid.part(strip)
+            known = ~np.isnan(geotiff.read(elevation, whole.window_of(part)))
+            raster.write((known & (within(part) > 0) if within else known).view(np.uint8), 1, window=strip)

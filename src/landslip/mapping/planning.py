@@ -27,11 +27,14 @@ def outline_classes(classes: Path, min_area: float | None, polygons: Path) -> No
     """Patches under the minimum area join their largest neighbour."""
     grid, legend = Grid.of(classes), read_legend(classes)
     smallest = max(1e4, 25 * grid.cell_size**2) if min_area is None else min_area
-    values = geotiff.read(classes)
-    if 1 < (size := ceil(smallest / grid.cell_size**2 - 1e-9)) < grid.cells:
-        values = features.sieve(values, size, mask=values > 0)
+    size = ceil(smallest / grid.cell_size**2 - 1e-9)
+    # No patch under the minimum reaches further than its size; a compact one, far less.
+    halo = min(size, SHEET // 4) if max(grid.shape) > SHEET else 0
     for sheet in grid.blocks(SHEET, SHEET):
-        part = np.ascontiguousarray(values[sheet.toslices()])
+        values = geotiff.read(classes, sheet, halo)
+        if 1 < size < values.size:
+            values = features.sieve(values, size, mask=values > 0)
+        part = np.ascontiguousarray(values[halo : halo + sheet.height, halo : halo + sheet.width])
         outlines = features.shapes(part, part > 0, transform=grid.part(sheet).transform)
         if found := [(shapely.geometry.shape(shape), int(value)) for shape, value in outlines]:
             shapes = gpd.GeoDataFrame(found, columns=["geometry", "class"], crs=grid.crs)

@@ -29,6 +29,8 @@ class Entry:
     """What `tuning: pso` searches."""
     trial_limits: dict[str, int] = field(default_factory=dict)
     """Caps on parameters while candidates are compared: a small forest ranks them as a large one would."""
+    heavy: bool = False
+    """Whether a fit takes seconds, in code that lets other threads run."""
 
     def load(self) -> Any:
         module, name = self.estimator.split(":")
@@ -70,18 +72,21 @@ REGISTRY = {
         "Additive splines",
         "scaled",
         {"alpha": span(1, 300, log=True), "smoothing": span(0.03, 30, log=True)},
+        heavy=True,
     ),
     "kernel_logistic": Entry(
         "landslip.models.methods.kernel_logistic:KernelLogistic",
         "Kernel logistic regression",
         "scaled",
         {"alpha": span(0.005, 5, log=True), "gamma": span(0.03, 3, log=True)},
+        heavy=True,
     ),
     "svm": Entry(
         "landslip.models.methods.svm:SupportVectorMachine",
         "Support vector machine",
         "scaled",
         {"C": span(0.1, 100, log=True), "gamma": span(1e-3, 1, log=True)},
+        heavy=True,
     ),
     "mlp": Entry(
         "landslip.models.methods.mlp:Perceptron",
@@ -118,9 +123,15 @@ REGISTRY = {
         "unscaled",
         FOREST_SPACE,
         FOREST_TRIALS,
+        heavy=True,
     ),
     "extra_trees": Entry(
-        "landslip.models.methods.forest:ExtraTrees", "Extra trees", "unscaled", FOREST_SPACE, FOREST_TRIALS
+        "landslip.models.methods.forest:ExtraTrees",
+        "Extra trees",
+        "unscaled",
+        FOREST_SPACE,
+        FOREST_TRIALS,
+        heavy=True,
     ),
     "xgboost": Entry(
         "landslip.models.methods.boosting:BoostedTrees",
@@ -132,8 +143,9 @@ REGISTRY = {
             "min_child_weight": span(0.5, 30, log=True),
             "colsample_bynode": span(0.2, 1),
         },
+        heavy=True,
     ),
-    "ensemble": Entry("landslip.models.methods.ensemble:Ensemble", "Ensemble", "scaled"),
+    "ensemble": Entry("landslip.models.methods.ensemble:Ensemble", "Ensemble", "scaled", heavy=True),
 }
 
 

@@ -1,5 +1,6 @@
 """The job that turns a user's ready table into samples."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,27 +33,34 @@ LABELS = {
 }
 
 
+def _words(column: pd.Series) -> pd.Series:
+    words = column.map(cells.text)
+    return words.where(~words.str.casefold().isin(cells.BLANKS))
+
+
+def _mostly_words(column: pd.Series) -> bool:
+    """Judged on rows spread evenly through the column."""
+    filled = column.dropna()
+    words = _words(filled.iloc[:: len(filled) // 2000 + 1]).dropna()
+    return len(words) > 0 and words.str.match(r"['+\u2212-]?[.,]?\d[\d.,\s'\u2019eE+%-]*$").mean() < 0.5
+
+
 def _factor(table: pd.DataFrame, name: str, source: Table) -> tuple[Factor, np.ndarray]:
     categorical, circular = (
         [cells.column(table, own, key) for own in getattr(source, key) or []]
         for key in ("categorical", "circular")
     )
-    words = table[name].map(cells.text)
-    words = words.where(~words.str.casefold().isin(cells.BLANKS))
     # A column of numbers with a slip in it is refused, not taken for categories.
-    if (
-        name in categorical
-        or words.dropna().str.match(r"['+\u2212-]?[.,]?\d[\d.,\s'\u2019eE+%-]*$").mean() < 0.5
-    ):
+    if name in categorical or _mostly_words(table[name]):
+        words = _words(table[name])
         found = sorted(set(words.dropna()), key=lambda text: (len(text) * text.isdecimal(), text))
         if len(found) > min(MAX_CATEGORIES, len(table) / 2):
             raise InputError(
                 f"column '{name}' has {len(found):,} different names, too many for categories. "
                 "List the factors in <key>.columns."
             )
-        return Factor(name, "categorical", categories=dict(enumerate(found, 1))), words.map(
-            {text: code for code, text in enumerate(found, 1)}
-        ).to_numpy(float)
+        codes = words.map({text: code for code, text in enumerate(found, 1)})
+        return Factor(name, "categorical", categories=dict(enumerate(found, 1))), codes.to_numpy(float)
     values = cells.numbers(table, name, source.decimal)
     values = np.where(
         np.isin(values, [-9999, -32768]) | (values == source.nodata) | (np.abs(values) > 1e30), np.nan, values
@@ -83,7 +91,7 @@ def read_samples(source: Table) -> SampleTable:
     with blame("table", source.shown):
         table = select(read_table(require(source.files()[0]), source), source.where)
         label_column = cells.column(table, source.label, "label")
-        words = table[label_column].map(cells.canonical)
+        words = table[label_column].map(cache(cells.canonical))
         if (odd := words[~words.isin(LABELS)]).size:
             raise InputError(
                 f"'{odd.iloc[0]}' in column '{label_column}', row {odd.index[0]}, is no label. "

@@ -1,9 +1,11 @@
 """What the rules ask about a study: its paths, each job's key, and each job's resources."""
 
+import csv
 import json
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
+from math import sqrt
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,10 @@ from landslip.config.sources import Layer, Source
 from landslip.config.stages import SamplingSettings
 from landslip.config.study import Study
 from landslip.errors import InputError
+from landslip.models.registry import REGISTRY
 from landslip.workflow.code import code_of
 from landslip.workflow.digests import Memo
-from landslip.workflow.resources import COSTS, Cost
+from landslip.workflow.resources import COSTS, FOLD_THREADS, TUNING_THREADS, Amount, Cost
 
 DEMO_FILES = [
     f"results/demo/data/{name}"
@@ -30,7 +33,7 @@ DEMO_FILES = [
         "simulated_rain_gauges.csv",
     )
 ]
-TYPICAL_CELLS = 1_000_000
+TYPICAL_GRID = 1_000_000, 30.0
 LARGE_CELLS = 30_000_000
 
 Settings = dict[str, Any] | Callable[[Any], dict[str, Any]]
@@ -127,20 +130,25 @@ class Plan:
         return of
 
     @cached_property
-    def cells(self) -> int:
-        """The cells of the whole DEM at the study's resolution, from its header."""
+    def _grid(self) -> tuple[int, float]:
+        """The cells of the whole DEM at the study's resolution, and their side, from its header."""
         dem, resolution = self.study.dem, self.study.resolution
 
-        def count() -> int:
+        def measure() -> tuple[int, float]:
             from landslip.inputs.dem import open_terrain
 
             try:
-                return open_terrain(dem, resolution, None).whole.cells if dem else 0
+                whole = open_terrain(dem, resolution, None).whole if dem else None
             except InputError:
-                return TYPICAL_CELLS  # A dry run has not downloaded it, or the check will say what is wrong.
+                return TYPICAL_GRID  # A dry run has not downloaded it, or the check will say what is wrong.
+            return (whole.cells, whole.cell_size) if whole else (0, 0)
 
         version = [self._memo.digests(self._files(dem)), to_jsonable_python(dem), resolution]
-        return self._memo.recall(f"cells of {self.study.name}", version, count)
+        return self._memo.recall(f"grid of {self.study.name}", version, measure)
+
+    @property
+    def cells(self) -> int:
+        return self._grid[0]
 
     @property
     def large(self) -> bool:
@@ -169,9 +177,25 @@ class Plan:
         cells = min(self.cells, self.study.mapping.tile_size**2) if script == "map_tile" else self.cells
         return COSTS.get(script, Cost()), cells
 
+    def amount(self, kind: Amount | None, wildcards: Any) -> float:
+        """Snakemake asks again once a job is ready, by when earlier jobs have made the files that tell."""
+        if kind == "stream_cells":
+            cells, side = self._grid
+            return cells * min(side / sqrt(self.study.terrain.stream_area), 1)
+        if kind == "unit_values" and (summary := Path(self.results, "slope_units/quality.csv")).exists():
+            return int(next(csv.DictReader(summary.read_text().splitlines()))["count"]) * len(
+                self.study.factor_names
+            )
+        if kind == "sample_bytes":
+            tables = Path(self.results).glob(f"work/{wildcards.get('unit', '*')}/samples.npz")
+            return sum(table.stat().st_size for table in tables)
+        return 0
+
     def memory(self, script: str) -> Callable[[Any, int, int], int]:
         cost, cells = self._cost(script)
-        return lambda wildcards, attempt, threads: cost.memory_mb(cells, attempt, threads)
+        return lambda wildcards, attempt, threads: cost.memory_mb(
+            cells, attempt, threads, self.amount(cost.follows, wildcards)
+        )
 
     def minutes(self, script: str) -> Callable[[Any, int], int]:
         cost, cells = self._cost(script)
@@ -180,3 +204,17 @@ class Plan:
     def threads(self, script: str) -> int:
         cost, cells = self._cost(script)
         return cost.threads(cells)
+
+    def _training(self, wildcards: Any) -> str:
+        return "train_heavy" if REGISTRY[self.study.models[wildcards.model].method].heavy else "train_light"
+
+    def training_memory(self, wildcards: Any, attempt: int, threads: int) -> int:
+        return self.memory(self._training(wildcards))(wildcards, attempt, threads)
+
+    def training_threads(self, wildcards: Any) -> int:
+        """A swarm's candidates, or else a heavy model's folds or trees, are fitted side by side."""
+        name = self._training(wildcards)
+        wanted = FOLD_THREADS if name == "train_heavy" and not wildcards.get("fold") else 1
+        if self.study.models[wildcards.model].tuning:
+            wanted = TUNING_THREADS
+        return COSTS[name].threads_within_memory(wanted, self.amount("sample_bytes", wildcards))

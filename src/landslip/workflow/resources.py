@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from math import ceil, sqrt
 from pathlib import Path
+from typing import Literal
 
 import psutil
 
@@ -14,24 +15,35 @@ from landslip.errors import InputError
 from landslip.workflow.digests import STATE
 
 USABLE_MEMORY = 0.85
+JOB_MB = 2000
+"""A job that is free to choose takes no more threads than fit in this."""
+FOLD_THREADS, TUNING_THREADS = 6, 8
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+
+
+Amount = Literal["stream_cells", "unit_values", "sample_bytes"]
+"""What a job's memory may follow besides the cells. `Plan.amount` counts each."""
 
 
 @dataclass(frozen=True)
 class Cost:
     base_mb: int = 400
     bytes_per_cell: float = 0
-    """For a job that holds whole rasters."""
+    """For a job that holds whole rasters, or whole rows of them."""
     seconds_per_million: float = 1
     """On one core, with room to spare."""
     base_minutes: int = 5
     most_threads: int = 1
     thread_mb: int = 0
     """For the block that each thread holds."""
+    follows: Amount | None = None
+    bytes_each: float = 0
+    thread_bytes_each: float = 0
+    """For each one of the amount that it `follows`: once, and in every thread."""
 
-    def memory_mb(self, cells: int, attempt: int, threads: int = 1) -> int:
-        first = self.base_mb + self.thread_mb * threads + self.bytes_per_cell * cells / 1e6
-        return ceil(first * 1.5 ** (attempt - 1))
+    def memory_mb(self, cells: int, attempt: int, threads: int = 1, amount: float = 0) -> int:
+        held = self.bytes_per_cell * cells + (self.bytes_each + threads * self.thread_bytes_each) * amount
+        return ceil((self.base_mb + self.thread_mb * threads + held / 1e6) * 1.5 ** (attempt - 1))
 
     def minutes(self, cells: int, attempt: int) -> int:
         return ceil((self.base_minutes + self.seconds_per_million * cells / 6e7) * 2 ** (attempt - 1))
@@ -40,40 +52,44 @@ class Cost:
         """A small job is mostly start-up, which one thread does as fast while other jobs use the rest."""
         return max(1, min(self.most_threads, int(cells * self.seconds_per_million / 2e7)))
 
+    def threads_within_memory(self, wanted: int, amount: float) -> int:
+        fitting = (count for count in range(wanted, 1, -1) if self.memory_mb(0, 1, count, amount) <= JOB_MB)
+        return next(fitting, 1)
+
 
 COSTS = {
-    "check_inputs": Cost(800),
+    "check_inputs": Cost(500),
     "download": Cost(base_minutes=120),
-    "prepare_dem": Cost(300, 10, 2, most_threads=4),
+    "prepare_dem": Cost(250, 0.5, 2, most_threads=4, thread_mb=50),
     "derive_terrain": Cost(450, 0, 3, most_threads=2),
     "route_flow": Cost(500, 40, 4, most_threads=2),
-    "measure_streams": Cost(350, 9, 1, most_threads=2),
-    "describe_surroundings": Cost(600, 4, 3, most_threads=2),
-    "follow_hillslopes": Cost(600, 13, 1, most_threads=2),
-    "align_layer": Cost(800, 0, 2, most_threads=2),
+    "measure_streams": Cost(400, 2, 1, most_threads=2, follows="stream_cells", bytes_each=60),
+    "describe_surroundings": Cost(450, 4, 3, most_threads=2),
+    "follow_hillslopes": Cost(500, 13, 1, most_threads=2),
+    "align_layer": Cost(450, 1.2, 2, most_threads=2),
     "draw_units": Cost(500, 46, 8, most_threads=2),
-    "summarise_units": Cost(250, 3, 3, most_threads=4, thread_mb=280),
+    "summarise_units": Cost(150, 2, 3, most_threads=4, thread_mb=200, follows="unit_values", bytes_each=15),
     "sample_cells": Cost(600, 0, 2, most_threads=4, thread_mb=150),
-    "sample_units": Cost(600, 10),
-    "weigh_factors": Cost(450, 0, 2, most_threads=4, thread_mb=180),
-    "train_model": Cost(700, 0, 2, 60, most_threads=4, thread_mb=100),
-    "train_fold": Cost(650, 0, 0, 120, thread_mb=50),
-    "map_cells": Cost(550, 0, 15, most_threads=12, thread_mb=120),
-    "digest_tiles": Cost(400, 0, 1, most_threads=4),
-    "map_tile": Cost(500, 0, 15, most_threads=4, thread_mb=120),
-    "assemble_map": Cost(600, 0, 1, most_threads=4),
+    "sample_units": Cost(400, 0.5, follows="unit_values", bytes_each=28),
+    "weigh_factors": Cost(300, 0, 2, most_threads=4, thread_mb=180, follows="sample_bytes", bytes_each=4),
+    "train_light": Cost(290, 0, 0, 120, follows="sample_bytes", thread_bytes_each=15),
+    "train_heavy": Cost(330, 0, 0, 120, thread_mb=50, follows="sample_bytes", thread_bytes_each=28),
+    "map_cells": Cost(380, 0, 15, most_threads=10, thread_mb=160),
+    "digest_tiles": Cost(350, 0, 1, most_threads=4),
+    "map_tile": Cost(330, 0, 15, most_threads=4, thread_mb=150),
+    "assemble_map": Cost(550, 0, 1, most_threads=4),
     "compare_edition": Cost(900, 0, 1),
-    "map_units": Cost(600, 0, 1),
-    "classify_map": Cost(600, 4, 1, most_threads=2),
-    "assess_model": Cost(700),
-    "compare_models": Cost(800),
-    "qualify_map": Cost(750, 0, 8, most_threads=8, thread_mb=150),
-    "outline_classes": Cost(500, 12, 3),
-    "draw_maps": Cost(500),
-    "draw_unit_quality": Cost(500),
-    "draw_data": Cost(600, 0, 2),
-    "draw_comparison": Cost(600),
-    "write_report": Cost(700, 0, 3),
+    "map_units": Cost(450, 0.5, follows="unit_values", bytes_each=6),
+    "classify_map": Cost(400, 3, 1, most_threads=2),
+    "assess_model": Cost(350, follows="sample_bytes", bytes_each=6),
+    "compare_models": Cost(220, follows="sample_bytes", bytes_each=6),
+    "qualify_map": Cost(450, 0, 8, most_threads=7, thread_mb=200, follows="sample_bytes", bytes_each=4),
+    "outline_classes": Cost(900, 0, 3),
+    "draw_maps": Cost(450),
+    "draw_unit_quality": Cost(450, follows="unit_values", bytes_each=3),
+    "draw_data": Cost(550, 0, 2),
+    "draw_comparison": Cost(550),
+    "write_report": Cost(400, 0, 3, follows="sample_bytes", bytes_each=4),
 }
 
 

@@ -60,7 +60,8 @@ class KernelLogistic(Method):
         kernel = rbf_kernel(expanded, expanded[chosen], gamma)
         sizes, vectors = np.linalg.eigh(kernel[chosen])
         whitening = vectors[:, sizes > WEAKEST_EIGENVALUE] / np.sqrt(sizes[sizes > WEAKEST_EIGENVALUE])
-        coefficients, intercept = ridge_logistic(kernel @ whitening, y, weight, self.alpha)
+        kernel = kernel @ whitening
+        coefficients, intercept = ridge_logistic(kernel, y, weight, self.alpha)
         scale = float(np.sqrt(gamma / np.log(2)))
         centres, weights = one_hot.centres(X[chosen], scale), whitening @ coefficients
         return Stretched(

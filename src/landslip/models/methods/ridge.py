@@ -40,7 +40,8 @@ def ridge_logistic(
     Newton's method, with the curvature in single precision: that halves the work, and moves only the path.
     """
     centre = np.average(design, axis=0, weights=weight)
-    design = np.column_stack([design - centre, np.ones(len(design))])
+    design = np.column_stack([design, np.ones(len(design))])
+    design[:, :-1] -= centre
     single = design.astype(np.float32)
     penalty = np.append(np.full(len(centre), float(alpha)), 0)
 
