@@ -4,7 +4,6 @@ Each area is cut into 6 x 6 blocks, dealt into three folds. Usage: python benchm
 `--full` adds the rows for each group of factors and each member, and takes several times as long.
 """
 
-import contextlib
 import os
 import sys
 from dataclasses import replace
@@ -15,8 +14,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 import yaml
-from common import HOME, SHARED, real_study
-from scipy import ndimage
+from common import HOME, SHARED, derive_factors, quietly, real_study
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -30,15 +28,8 @@ from landslip.config.sources import Source
 from landslip.config.stages import SamplingSettings, ValidationSettings
 from landslip.config.study import DEFAULT_FACTORS, parse_study
 from landslip.demo import make_demo
-from landslip.factors.catalogue import FLOW, HILLSLOPE, MEASURES, SHAPE, SIGHT_MEASURES
-from landslip.factors.flow_jobs import measure_streams, route_flow
-from landslip.factors.hillslope_jobs import follow_hillslopes
-from landslip.factors.layer_jobs import align_layer
-from landslip.factors.surroundings_jobs import describe_surroundings
-from landslip.factors.terrain_jobs import derive_terrain
-from landslip.inputs import geotiff
+from landslip.factors.catalogue import HILLSLOPE, MEASURES, SIGHT_MEASURES
 from landslip.inputs.grid import Grid
-from landslip.inputs.stage import prepare_dem
 from landslip.models.methods.ensemble import MEMBERS
 from landslip.models.training import Trainer
 from landslip.samples.cell_jobs import sample_cells
@@ -76,33 +67,14 @@ def studies(folder):
 def sample(study, folder, blur_m=0):
     """The workflow's own jobs, as far as a sample table with stable cells to spare."""
 
-    def files(names):
-        return [folder / f"{name}.tif" for name in names]
-
-    dem, area, direction, cells, slope, ground = files(["dem", "area", "codes", "cells", "slope", "ground"])
-    prepare_dem(study.dem, None, None, dem, area, 1)
+    dem, area, slope, ground = (folder / f"{name}.tif" for name in ("dem", "area", "slope", "ground"))
+    names = list(dict.fromkeys(study.factor_names + ADDED))
+    derive_factors(study, folder, 1, names, blur_m)
     grid = Grid.of(dem)
-    if blur_m:
-        heights = geotiff.read(dem)
-        known = ~np.isnan(heights)
-        total, weight = (
-            ndimage.gaussian_filter(values, blur_m / grid.cell_size)
-            for values in (np.nan_to_num(heights), known.astype("f4"))
-        )
-        geotiff.write(dem, grid, total / np.where(known, weight, np.nan))
-    derive_terrain(dem, area, study.terrain.relief_window, files(each.name for each in SHAPE), 1)
-    route_flow(dem, area, slope, "d8", files(each.name for each in FLOW), direction, cells, 1)
-    name = "distance_to_streams"
-    measure_streams(direction, cells, area, name, study.terrain.stream_area, None, *files([name]), 1)
-    describe_surroundings(dem, area, list(MEASURES), files(MEASURES), 1)
-    along = [factor.name for factor in HILLSLOPE]
-    follow_hillslopes(dem, area, direction, cells, along, files(along), 1)
-    for name, (key, layer) in study.layer_factors.items():
-        align_layer(name, key, layer, area, *files([name]), 1)
     gpd.GeoSeries([shapely.box(*grid.bounds)], crs=grid.crs).to_file(folder / "all.gpkg")
     surveyed = study.surveyed_area or Source(path=[str(folder / "all.gpkg")])
     inputs = (
-        files(dict.fromkeys(study.factor_names + ADDED)),
+        [folder / f"{name}.tif" for name in names],
         area,
         dem,
         slope,
@@ -211,19 +183,6 @@ def variants(full):
 
 def show(title, aucs):
     print(f"{title:55}", *(f"{key} {auc:.3f}" for key, auc in aucs.items()), sep="  ", flush=True)
-
-
-@contextlib.contextmanager
-def quietly():
-    """RichDEM draws progress bars on the process's own error stream."""
-    saved = os.dup(2)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
 
 
 def main(folder, full):

@@ -1,8 +1,10 @@
 """What the benchmarks share: where the real data lie, simulated terrain and studies, and timing."""
 
+import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import geopandas as gpd
@@ -11,11 +13,18 @@ import rasterio
 import yaml
 from affine import Affine
 from rasterio.crs import CRS
-from scipy.ndimage import zoom
+from scipy.ndimage import gaussian_filter, zoom
 
 from landslip.config.study import DEFAULT_FACTORS
+from landslip.factors.catalogue import FLOW, HILLSLOPE, MEASURES, SHAPE
+from landslip.factors.flow_jobs import measure_streams, route_flow
+from landslip.factors.hillslope_jobs import follow_hillslopes
+from landslip.factors.layer_jobs import align_layer
+from landslip.factors.surroundings_jobs import describe_surroundings
+from landslip.factors.terrain_jobs import derive_terrain
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
+from landslip.inputs.stage import prepare_dem
 
 HOME = Path(__file__).resolve().parents[1]
 SHARED = HOME.parent / "shared"
@@ -68,6 +77,38 @@ def simulated_study(folder, heights, cell_size, landslides, radius=0):
     return {"dem": str(folder / "dem.tif"), "inventory": str(folder / "simulated.gpkg")}
 
 
+def _blur(dem, metres):
+    grid, heights = Grid.of(dem), geotiff.read(dem)
+    known = ~np.isnan(heights)
+    total, weight = (
+        gaussian_filter(values, metres / grid.cell_size)
+        for values in (np.nan_to_num(heights), known.astype("f4"))
+    )
+    geotiff.write(dem, grid, total / np.where(known, weight, np.nan))
+
+
+def derive_factors(study, folder, threads, names=None, blur_m=0):
+    """The workflow's own jobs, from the DEM to each factor as `<name>.tif`."""
+
+    def files(stems):
+        return [folder / f"{stem}.tif" for stem in stems]
+
+    dem, area, direction, cells, slope = files(["dem", "area", "codes", "cells", "slope"])
+    prepare_dem(study.dem, None, None, dem, area, threads)
+    if blur_m:
+        _blur(dem, blur_m)
+    derive_terrain(dem, area, study.terrain.relief_window, files(each.name for each in SHAPE), threads)
+    route_flow(dem, area, slope, "d8", files(each.name for each in FLOW), direction, cells, threads)
+    name = "distance_to_streams"
+    measure_streams(direction, cells, area, name, study.terrain.stream_area, None, *files([name]), threads)
+    around = [name for name in MEASURES if name in (names or study.factor_names)]
+    describe_surroundings(dem, area, around, files(around), threads)
+    along = [factor.name for factor in HILLSLOPE]
+    follow_hillslopes(dem, area, direction, cells, along, files(along), threads)
+    for name, (key, layer) in study.layer_factors.items():
+        align_layer(name, key, layer, area, *files([name]), threads)
+
+
 def timed(function, *arguments, repeats=1, clock=time.process_time):
     """The result, and the least time; by default that of this process's CPU."""
     times = []
@@ -85,3 +126,16 @@ def timed_command(command, folder):
     if done.returncode:
         sys.exit(done.stderr[-4000:])
     return time.perf_counter() - started
+
+
+@contextmanager
+def quietly():
+    """RichDEM draws progress bars on the process's own error stream."""
+    saved = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)

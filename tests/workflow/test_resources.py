@@ -51,3 +51,5 @@ def test_slow_models_take_threads_as_far_as_their_samples_leave_room(plan):
     many = plan.training_threads(slow)
     assert many < few and plan.training_memory(slow, 1, many) <= JOB_MB < plan.training_memory(slow, 1, few)
     assert plan.training_threads(job(unit="slope_units", model="ensemble")) == few
+    plan.local_cores = 4
+    assert plan.training_threads(job(unit="slope_units", model="ensemble")) == 2

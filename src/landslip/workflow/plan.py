@@ -78,6 +78,8 @@ def one_of(names: Any) -> str:
 class Plan:
     def __init__(self, study: Study, scripts: Path) -> None:
         self.study, self._scripts, self._memo = study, scripts, Memo()
+        self.local_cores: int | None = None
+        """The cores that all the jobs share, unless they run on a cluster."""
         self.results = f"results/{study.name}"
         self.tile_index = f"{self.results}/work/tiles.json"
         self.editions = {Path(name).name: edition_folder(study.name, name) for name in study.compare_with}
@@ -214,7 +216,11 @@ class Plan:
     def training_threads(self, wildcards: Any) -> int:
         """A swarm's candidates, or else a heavy model's folds or trees, are fitted side by side."""
         name = self._training(wildcards)
-        wanted = FOLD_THREADS if name == "train_heavy" and not wildcards.get("fold") else 1
         if self.study.models[wildcards.model].tuning:
             wanted = TUNING_THREADS
+        elif name == "train_heavy" and not wildcards.get("fold"):
+            # Its start and end take one thread, so half of a machine is left for other jobs to fill.
+            wanted = min(FOLD_THREADS, (self.local_cores or 2 * FOLD_THREADS) // 2)
+        else:
+            wanted = 1
         return COSTS[name].threads_within_memory(wanted, self.amount("sample_bytes", wildcards))

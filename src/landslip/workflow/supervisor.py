@@ -106,7 +106,8 @@ class Supervisor:
         if workflow.local_exec:
             # Snakemake would start as many jobs as --cores says, and ignore their memory.
             cores, memory_mb = resources.machine()
-            workflow.register_resource("_cores", min(workflow.resource_settings.cores or cores, cores))
+            self._plan.local_cores = min(workflow.resource_settings.cores or cores, cores)
+            workflow.register_resource("_cores", self._plan.local_cores)
             if "mem_mb" not in workflow.global_resources:
                 workflow.register_resource("mem_mb", int(resources.USABLE_MEMORY * memory_mb))
         # To record params, Snakemake imports pandas wherever it is installed. A key is plain text.
