@@ -1,8 +1,12 @@
 """Unpacks Snakemake's object for the package, which knows nothing of it."""
 
+import gc
 from pathlib import Path
 
 from landslip.workflow.job import run_job
+
+# Collecting garbage among a job's libraries, as they load and as it ends, is a sixth of a short job.
+gc.disable()
 
 
 def named(files):
@@ -13,7 +17,10 @@ def named(files):
 
 
 def run(function, job):
+    gc.freeze()
+    gc.enable()
     declared = {"rule": job.rule, "declared_mb": job.resources.get("mem_mb")}
     run_job(
         function, named(job.input), named(job.output), job.params.key, job.threads, Path(job.log[0]), declared
     )
+    gc.freeze()
