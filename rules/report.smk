@@ -47,33 +47,63 @@ rule draw_maps:
     params:
         key=plan.key(
             "draw_maps",
-            lambda w: {"title": f"{TITLES[w.model]}, on {names.UNITS[w.unit]}"},
+            lambda w: {"title": names.map_title(TITLES[w.model], w.unit)},
             description=study.description,
         ),
     script:
         "../scripts/draw_maps.py"
 
 
-rule recommend_pictures:
-    """Put the recommended model's pictures at the top of the results."""
+rule draw_recommended:
+    """The recommended map, with its score and the concerns."""
     input:
-        originals=of_each(CANDIDATES, *PICTURES),
+        elevation=rules.prepare_dem.output.elevation,
+        susceptibility=f"{RESULTS}/susceptibility.tif",
+        classes=f"{RESULTS}/classes.tif",
+        table=f"{RESULTS}/classes.csv",
         verdict=rules.compare_models.output.verdict if MODELS else [],
     output:
-        copies=[f"{RESULTS}/{file}" for file in PICTURES],
+        continuous=f"{RESULTS}/susceptibility.png",
+        classed=f"{RESULTS}/classes.png",
     log:
-        f"{LOGS}/recommend_pictures.log",
-    localrule: True
+        f"{LOGS}/draw_recommended.log",
     conda:
         "../envs/landslip.yaml"
-    threads: plan.threads("publish")
+    threads: plan.threads("draw_maps")
     resources:
-        mem_mb=plan.memory("publish"),
-        runtime=plan.minutes("publish"),
+        mem_mb=plan.memory("draw_maps"),
+        runtime=plan.minutes("draw_maps"),
     params:
-        key=plan.key("publish", names=[model for _, model in CANDIDATES]),
+        key=plan.key(
+            "draw_recommended",
+            titles={model: names.map_title(TITLES[model], unit) for unit, model in CANDIDATES},
+            split=study.validation.split,
+            description=study.description,
+        ),
     script:
-        "../scripts/publish.py"
+        "../scripts/draw_recommended.py"
+
+
+rule draw_change:
+    """Where classes changed since an edition."""
+    input:
+        elevation=rules.prepare_dem.output.elevation,
+        change=rules.compare_edition.output.change,
+        summary=rules.compare_edition.output.summary,
+    output:
+        figure=f"{COMPARISON}/change.png",
+    log:
+        f"{LOGS}/draw_change/{{edition}}.log",
+    conda:
+        "../envs/landslip.yaml"
+    threads: plan.threads("draw_maps")
+    resources:
+        mem_mb=plan.memory("draw_maps"),
+        runtime=plan.minutes("draw_maps"),
+    params:
+        key=plan.key("draw_change", description=study.description),
+    script:
+        "../scripts/draw_change.py"
 
 
 rule draw_data:
@@ -187,7 +217,7 @@ rule draw_comparison:
         "../scripts/draw_comparison.py"
 
 
-MAP_PICTURES = [*of_each(MAPPED, *PICTURES), *rules.recommend_pictures.output] if MAPPED else []
+MAP_PICTURES = [*of_each(MAPPED, *PICTURES), *rules.draw_recommended.output] if MAPPED else []
 WEIGHT_PICTURES = expand(rules.draw_weights.output.figures, unit=UNITS[0]) if WEIGHTS else []
 REPORTED = [
     rules.check_inputs.output.summary,
@@ -197,6 +227,8 @@ REPORTED = [
     *MAP_PICTURES,
     *FOR_PLANNERS,
 ]
+if EDITIONS:
+    REPORTED += expand([*rules.compare_edition.output, *rules.draw_change.output], edition=plan.editions)
 if TITLES:
     REPORTED += rules.draw_comparison.output
 if study.dem:

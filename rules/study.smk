@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from landslip.config.study import parse_study
+from landslip.config.study import parse_study, refuse_repeated_keys
 from landslip.errors import InputError
 from landslip.factors.catalogue import FLOW, SHAPE, STREAMS
 from landslip.workflow import ending, settings
@@ -18,6 +18,9 @@ HOME = Path(workflow.basedir)
 if not (workflow.config_settings.configfiles or "dem" in config or "table" in config):
     config = yaml.safe_load((HOME / "config/config.yaml").read_text()) | config
 try:
+    for file in workflow.config_settings.configfiles:
+        if Path(file).suffix != ".json":
+            refuse_repeated_keys(file)
     study = parse_study(config)
     plan = Plan(study, HOME / "scripts")
     Supervisor(workflow, plan)

@@ -30,7 +30,9 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
 def _run(arguments: list[str]) -> None:
     from snakemake.cli import main as snakemake
 
-    snakemake(snakemake_arguments(arguments))
+    # Snakemake's account of each job runs to a thousand lines. Its progress and all errors are still shown.
+    is_chosen = any(word.startswith(("-q", "--quiet", "--verbose", "-n", "--dry")) for word in arguments)
+    snakemake([*snakemake_arguments(arguments), *([] if is_chosen else ["--quiet", "rules", "host"])])
 
 
 def _survey(options: argparse.Namespace) -> dict[str, Any]:

@@ -168,9 +168,12 @@ def test_every_printed_map_carries_the_caution_and_the_recommended_one_is_on_top
     for path in maps:
         with Image.open(path) as image:
             assert "relative index" in image.info["Description"] and "Runout" in image.info["Description"]
-    assert (study[2] / "classes.png").read_bytes() == (
-        study[2] / "grid/frequency_ratio/classes.png"
-    ).read_bytes()
+    verdict = json.loads((study[2] / "validation/verdict.json").read_text())
+    with Image.open(study[2] / "classes.png") as sheet:
+        assert "Frequency ratio" in sheet.info["Title"]
+        assert all(
+            words in sheet.info["Description"] for words in [f"{verdict['auc']:.2f}", *verdict["concerns"]]
+        )
 
 
 def test_the_page_is_small_and_the_same_when_written_again(study):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from landslip.models.outcome import Outcome
-from landslip.samples.folds import k_folds
+from landslip.samples.folds import Fold, k_folds
 from landslip.samples.table import Role, Rows
 from landslip.validation.measures import auc_test
 from landslip.validation.ranking import rank_models
@@ -98,3 +98,16 @@ def test_few_landslides_or_blocks_do_not_flatter_the_interval(slides, blocks):
         scores = 1.812 * label + generator.normal(size=len(label))
         lows.append(bootstrap.estimate([(fold, scores) for fold in folds])[1])
     assert np.mean(np.array(lows) > 0.9) <= 0.04 and np.median(lows) > 0.65
+
+
+def test_a_model_that_only_repeats_elevation_does_not_beat_that_baseline():
+    generator = np.random.default_rng(0)
+    label = np.arange(600) % 2
+    elevation = generator.normal(2000 - 600 * label, 400)
+    rows = Rows.of(Role.SAMPLE, elevation[:, None], np.arange(600), label=label, block=np.arange(600) // 20)
+    folds = [Fold("spatial_kfold", n + 1, rows.block % 3 != n, rows.block % 3 == n) for n in range(3)]
+    outcomes = {"model": Outcome(folds, np.tile(-elevation, (3, 1)), -elevation, "spatial_kfold")}
+    ranking, pairs, _ = rank_models(rows, outcomes, {"model": ["split", "spatial_kfold"]}, 0, elevation)
+    scores = ranking.set_index("model")["auc"]
+    assert scores["elevation alone"] == scores["model"] == pytest.approx(0.856, abs=0.03)
+    assert len(pairs) == 1 and not pairs["real_difference"].any()

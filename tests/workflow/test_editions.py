@@ -17,6 +17,7 @@ from landslip.config.sources import Inventory
 from landslip.config.stages import SamplingSettings
 from landslip.inputs import geotiff
 from landslip.inputs.grid import Grid
+from landslip.mapping.legend import NAMES
 from landslip.validation.editions import class_steps, compare_edition, prediction_rate
 
 
@@ -126,11 +127,22 @@ def test_an_edition_is_compared_across_grids(updated, tmp_path, has_inventory):
     assert facts["auc"] == (pytest.approx(same_grid["auc"], abs=0.03) if has_inventory else None)
 
 
-def test_legends_of_different_lengths_are_matched_end_to_end():
-    steps = class_steps(3, 5)
-    assert [steps[1, 1], steps[2, 3], steps[3, 5], steps[1, 5], steps[3, 1]] == [0, 0, 0, 4, -4]
-    assert np.isnan(steps[0]).all()
-    assert np.isnan(steps[:, 0]).all()
+def test_legends_of_different_lengths_are_matched_by_name_or_not_at_all():
+    steps = class_steps(NAMES[5], NAMES[4])
+    # Low to low, very low to low, low to moderate, and very high to low.
+    assert [steps[2, 1], steps[1, 1], steps[2, 2], steps[5, 1]] == [0, 1, 1, -3]
+    assert np.isnan(steps[0]).all() and np.isnan(steps[:, 0]).all()
+    assert np.array_equal(class_steps(NAMES[4], NAMES[5]), -steps.T, equal_nan=True)
+    assert np.isnan(class_steps(NAMES[5], ["Green", "Amber", "Red"])).all()
+    assert class_steps(NAMES[3], ["Green", "Amber", "Red"])[1, 3] == 2
+
+
+def test_the_report_shows_the_comparison(updated, tmp_path):
+    folder = shutil.copytree(updated[0], tmp_path / "copy", copy_function=shutil.copy2)
+    results = snakemake(folder, updated[1]).results
+    page = (results / "report.html").read_text()
+    findings = json.loads((results / "editions/2026/comparison.json").read_text())["findings"]
+    assert all(finding in page for finding in findings) and "editions/2026/change.png" in page
 
 
 def test_one_cluster_of_landslides_gives_no_interval():

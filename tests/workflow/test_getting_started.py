@@ -8,7 +8,7 @@ import pytest
 import yaml
 from studies import HOME, centres, hills, make_study, read_raster, write_raster, write_shapes
 
-from landslip.cli import main
+from landslip.cli import main, snakemake_arguments
 from landslip.config.study import load_study
 
 
@@ -46,7 +46,9 @@ def test_check_keeps_the_landslides_in_voids_that_will_be_filled(config, tmp_pat
     )
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
     main(["check"])
-    assert "21 kept, 1 dropped (1 on ground without data)" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "21 kept, 1 dropped (1 on ground without data)" in said
+    assert f"{400 / 120**2:.1%} of the area has no height" in said
 
 
 def test_check_lists_every_problem_at_once(config, tmp_path):
@@ -111,3 +113,49 @@ def test_check_refuses_a_distance_that_leaves_no_stable_ground(config, tmp_path)
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config | {"sampling": {"min_distance": 5000}}))
     with pytest.raises(SystemExit, match="none of it is more than 5,000 m from a landslide"):
         main(["check"])
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ("compare_with: adoptd", "there is no edition"),
+        ("models: [svm]", r"`models` is given twice, on lines \d+ and \d+"),
+        ("zones: {a: {path: a.shp, path: b.shp}}", "`path` is given twice"),
+        ("survey_area: a.shp\nresolution: 30m", r"(?s)2 problems.*'surveyed_area'.*resolution"),
+    ],
+)
+def test_check_finds_a_beginner_s_slips(config, tmp_path, extra, message):
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config) + extra)
+    with pytest.raises(SystemExit, match=message):
+        main(["check"])
+
+
+def test_the_workflow_refuses_a_key_given_twice(config, tmp_path):
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config) + "models: [svm]")
+    done = subprocess.run(
+        [sys.executable, "-m", "snakemake", *snakemake_arguments(["study.yaml", "-n"])],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode and "`models` is given twice" in done.stderr
+
+
+def test_the_inventory_cannot_be_its_own_factor_but_other_landslides_can(config, tmp_path, capsys):
+    config["inventory"] = {"path": "landslides.gpkg", "date": "year", "where": {"year": [2007, 2008, 2009]}}
+    config["layers"]["slides"] = {"path": "./landslides.gpkg", "kind": "distance"}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    with pytest.raises(SystemExit, match=r"layers\.slides: it is the inventory itself"):
+        main(["check"])
+    config["layers"]["slides"]["where"] = {"year": [2000, 2001]}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    main(["check"])
+    assert "2007 to 2009" in capsys.readouterr().out
+
+
+def test_init_takes_an_outline_for_an_area_and_not_for_a_factor(config, tmp_path):
+    for name in ("Study Mask.gpkg", "survey_2019.gpkg", "plate_boundary.gpkg"):
+        write_shapes(tmp_path / name, [centres(60, 60).buffer(1500)])
+    main(["init", "dem.tif", "landslides.gpkg", "Study Mask.gpkg", "survey_2019.gpkg", "plate_boundary.gpkg"])
+    study = load_study("study.yaml")
+    assert (study.study_area.path, study.surveyed_area.path) == (["Study Mask.gpkg"], ["survey_2019.gpkg"])
+    assert list(study.layers) == ["plate_boundary"]

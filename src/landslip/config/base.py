@@ -16,6 +16,11 @@ def suggest(word: object, known: Iterable[object]) -> str:
     return f"Choose from: {', '.join(shown[:40])}{', ...' if len(shown) > 40 else ''}."
 
 
+def unknown_keys(entry: dict[Any, Any], section: type[BaseModel]) -> list[str]:
+    known = section.model_fields
+    return [f"unknown key '{key}'. {suggest(key, known)}" for key in entry if key not in known]
+
+
 class Settings(BaseModel):
     """A section of the config. The docstring under each field is its entry in the config reference."""
 
@@ -37,10 +42,6 @@ class Settings(BaseModel):
     @classmethod
     def _known_keys(cls, entry: Any) -> Any:
         entry = cls.long_form(entry)
-        if isinstance(entry, dict):
-            unknown = [key for key in entry if key not in cls.model_fields]
-            if unknown:
-                raise ValueError(
-                    " ".join(f"unknown key '{k}'. {suggest(k, cls.model_fields)}" for k in unknown)
-                )
+        if isinstance(entry, dict) and (faults := unknown_keys(entry, cls)):
+            raise ValueError(" ".join(faults))
         return entry

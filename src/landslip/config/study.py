@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -16,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from landslip.config.base import Settings, suggest
+from landslip.config.base import Settings, suggest, unknown_keys
 from landslip.config.models import ModelSettings
 from landslip.config.recipes import with_recipe, without_absent_layers
 from landslip.config.sources import Dem, Inventory, Layer, Source, Table, Texts, Zones, as_list
@@ -248,14 +249,43 @@ def _describe(error: Any) -> str:
 
 
 def parse_study(config: Any) -> Study:
+    problems = []
+    if isinstance(config, dict):
+        # Set aside, or a misspelt key would hide every other fault.
+        problems = unknown_keys(config, Study)
+        config = {key: value for key, value in config.items() if key in Study.model_fields}
     try:
-        return Study.model_validate(config)
+        study = Study.model_validate(config)
     except ValidationError as error:
-        raise InputError.of(list(dict.fromkeys(map(_describe, error.errors()))), "config") from None
+        problems += dict.fromkeys(map(_describe, error.errors()))
+    if problems:
+        raise InputError.of(problems, "config")
+    return study
+
+
+def _repeated_keys(node: yaml.Node | None, seen: set[int]) -> Iterator[str]:
+    if not isinstance(node, yaml.CollectionNode) or id(node) in seen:
+        return
+    seen.add(id(node))
+    lines: dict[str, int] = {}
+    for entry in node.value:
+        key, value = entry if isinstance(node, yaml.MappingNode) else (None, entry)
+        if key and (name := str(key.value)) != "<<":
+            if name in lines:
+                yield f"`{name}` is given twice, on lines {lines[name]} and {key.start_mark.line + 1}. Merge the two."
+            lines[name] = key.start_mark.line + 1
+        yield from _repeated_keys(value, seen)
+
+
+def refuse_repeated_keys(path: Path | str) -> None:
+    """YAML keeps the last of two equal keys, and drops the first in silence."""
+    if problems := list(_repeated_keys(yaml.compose(Path(path).read_bytes(), yaml.SafeLoader), set())):
+        raise InputError.of([f"{path}: {problem}" for problem in problems], "config")
 
 
 def load_study(path: Path | str) -> Study:
     try:
+        refuse_repeated_keys(path)
         return parse_study(yaml.safe_load(Path(path).read_bytes()) or {})
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read: {error}") from None

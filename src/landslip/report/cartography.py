@@ -143,7 +143,8 @@ def full_map(layer: Layer, shade: np.ndarray, grid: Grid, description: str, scal
     size = fitted(grid, WIDTH - 0.8, 5.6)
     rows = ceil(len(layer.labels) / (1 if len(layer.labels) < 8 else 2))
     foot = 0.35 if layer.ramp else 0.16 * rows
-    sheet = Sheet(layer.title, size[1] + 0.6 + foot, f"{layer.note} {crs_note(grid)}", description)
+    gaps = "" if layer.codes.all() else " Grey or white ground is not mapped."
+    sheet = Sheet(layer.title, size[1] + 0.6 + foot, f"{layer.note}{gaps} {crs_note(grid)}", description)
     left, top = (WIDTH + 0.4 - size[0]) / 2, size[1] + 0.4
     axes = map_axes(sheet, layer.picture(shade, pixels(size)), grid, left, 0.08)
     left = min(left, 1.5) if rows == len(layer.labels) or layer.ramp else MARGIN

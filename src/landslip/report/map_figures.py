@@ -1,6 +1,8 @@
 """The jobs that print each model's maps, and the study's data."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,9 +10,10 @@ from landslip.inputs.grid import Grid
 from landslip.report.cartography import PRINT_CELLS, atlas, full_map
 from landslip.report.class_layer import class_layer
 from landslip.report.layers import Layer, factor_layer, hillshade, index_layer, read_onto
+from landslip.report.names import scheme_title
 from landslip.report.sheet import RED, styled
 from landslip.samples.table import Ground
-from landslip.tabular import read_csv
+from landslip.tabular import read_csv, read_json
 
 ATLAS_CELLS = 250_000
 
@@ -25,13 +28,44 @@ def draw_maps(
     description: str,
     continuous: Path,
     classed: Path,
+    trust: str = "",
 ) -> None:
+    """`trust` is added to both notes."""
     grid = Grid.of(susceptibility).coarsened(PRINT_CELLS)
     shade, heading = hillshade(elevation, grid), f"Landslide susceptibility: {title}"
-    index = index_layer(heading, read_onto(susceptibility, grid))
-    full_map(index, shade, grid, description, "Susceptibility index")[0].save(continuous)
-    layer = class_layer(heading, classes, table, grid)
-    full_map(layer, shade, grid, description, "Susceptibility class")[0].save(classed)
+    sheets = (
+        (index_layer(heading, read_onto(susceptibility, grid)), "Susceptibility index", continuous),
+        (class_layer(heading, classes, table, grid), "Susceptibility class", classed),
+    )
+    for layer, scale, path in sheets:
+        full_map(replace(layer, note=f"{layer.note} {trust}".strip()), shade, grid, description, scale)[
+            0
+        ].save(path)
+
+
+def draw_recommended(
+    elevation: Path,
+    susceptibility: Path,
+    classes: Path,
+    table: Path,
+    titles: dict[str, str],
+    split: str,
+    description: str,
+    continuous: Path,
+    classed: Path,
+    verdict: Path | None = None,
+) -> None:
+    """These sheets get passed around without the report, so they carry the score and every concern."""
+    unjudged = {"model": next(iter(titles)), "scheme": None, "concerns": ["The map is not validated here."]}
+    found: dict[str, Any] = read_json(verdict) if verdict else unjudged
+    trust = found["concerns"]
+    if found["scheme"]:
+        interval = f"95% interval {found['auc_low']:.2f} to {found['auc_high']:.2f}"
+        trust = [f"AUC on {scheme_title(found['scheme'], split)}: {found['auc']:.2f} ({interval}).", *trust]
+    title = titles[found["model"]]
+    draw_maps(
+        elevation, susceptibility, classes, table, title, description, continuous, classed, " ".join(trust)
+    )
 
 
 @styled()
@@ -56,7 +90,7 @@ def draw_data(
     layer = Layer(
         "The inventory",
         (kinds > 0).astype(np.uint8) + (kinds >= Ground.UNSTABLE),
-        ["#c5b8e6", "#ffffff"],
+        ["#c5b8e6", "#dcf0d6"],
         ["Not surveyed: mapped, but gives no samples", "Surveyed"],
         f"Each dot is one of the {len(kept):,} landslides used.",
     )

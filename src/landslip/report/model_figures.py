@@ -59,7 +59,8 @@ def response_curves(results: Results) -> Sheet | None:
         f"The mean index when one factor is set to a value all over the area. Blue: {results.title(best)}, the "
         "recommended model."
         + (" Grey: the other models." if len(tables) > 1 else "")
-        + " Does each trend make sense on the ground?"
+        + " Does each trend make sense on the ground? Factors that go together, such as slope and mean slope, share "
+        "their effect, so read their curves together."
     )
     names = [clipped(with_unit(each), 32) for each in factors]
     sheet, grid = panels("Response to each factor", note, names, 4, 0.95, 0.36, 0.2)

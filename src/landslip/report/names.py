@@ -28,6 +28,10 @@ def model_titles(study: Study) -> dict[str, str]:
     return titles | {name: f"{name} (saved model)" for name in sorted(study.saved_models)}
 
 
+def map_title(model_title: str, unit: str) -> str:
+    return f"{model_title}, on {UNITS[unit]}"
+
+
 def factor_title(name: str) -> str:
     return capital(" ".join(word.upper() if word in _ACRONYMS else word for word in name.split("_")))
 

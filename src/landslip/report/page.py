@@ -52,6 +52,19 @@ def preview(path: Path, allowance: float) -> dict[str, Any]:
         )
 
 
+def _edition(results: Results, summary: str) -> Section:
+    facts, folder = results.notes(summary), Path(summary).parent.as_posix()
+    note = (
+        "The edition's classes, on today's surveyed ground. It expected the shares that its own legend gives."
+    )
+    shown = tables.whole(results, "Changes of class", f"{folder}/transitions.csv")
+    if facts["scored_landslides"]:
+        shown += tables.whole(
+            results, "Where the new landslides fell", f"{folder}/prediction.csv", note, True
+        )
+    return Section(f"Since {Path(folder).name}", " ".join(facts["findings"]), [f"{folder}/change.png"], shown)
+
+
 def _sections(results: Results) -> list[Section]:
     def models(*names: str) -> list[str]:
         return [f"figures/models/{name}.png" for name in names]
@@ -62,6 +75,11 @@ def _sections(results: Results) -> list[Section]:
             "The recommended map for print, and the maps that say where to be careful with it.",
             ["classes.png", "susceptibility.png", *models("companions")],
             tables.for_planners(results),
+        ),
+        *(
+            _edition(results, name)
+            for name in results.files
+            if Path(name).match("editions/*/comparison.json")
         ),
         Section("Data", "What was read, and how it was understood.", ["figures/inventory.png"], []),
         Section("Factors", "The properties of the ground that the models see.", ["figures/factors.png"], []),

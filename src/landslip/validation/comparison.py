@@ -114,7 +114,11 @@ def compare_models(
     ranked, agreed = {}, {}
     for unit, table in tables.items():
         own = {model: outcomes[unit, model] for model in shared if (unit, model) in outcomes}
-        ranked[unit] = rank_models(table.rows, own, shared, seed)
+        columns = {
+            factor.name.casefold(): column
+            for factor, column in zip(table.factors, table.rows.values.T, strict=True)
+        }
+        ranked[unit] = rank_models(table.rows, own, shared, seed, columns.get("elevation"))
         agreed[unit] = concordance(table.rows, own)
     all_ranks = _by_unit({unit: result[0] for unit, result in ranked.items()})
     write_csv(all_ranks, ranking)

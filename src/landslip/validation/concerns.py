@@ -64,7 +64,8 @@ def factor_concerns(
     if percent.get("elevation", 0) >= 50:
         yield (
             f"{percent['elevation']:.0f}% of the model rests on elevation. Landslides are reported more fully near "
-            "valley floors, so high ground may be classed low only because nobody looked there."
+            "valley floors, so high ground may be classed low only because nobody looked there. "
+            "If so, leave it out of surveyed_area."
         )
     # A bare year of survey could be the end of that year.
     suspect = [

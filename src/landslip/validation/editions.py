@@ -18,6 +18,7 @@ from landslip.inputs.grid import Grid
 from landslip.inputs.inventory import read_landslides
 from landslip.mapping.classing import BINS, read_legend, score_bins
 from landslip.mapping.colours import DIVERGING
+from landslip.mapping.legend import Legend
 from landslip.mapping.styles import write_class_style
 from landslip.samples.location import locate
 from landslip.samples.table import Ground
@@ -26,14 +27,28 @@ from landslip.tabular import read_csv, read_json, write_csv, write_json
 BLOCKS_ACROSS, FEWEST_BLOCKS, RESAMPLES = 8, 5, 2000
 
 
-def class_steps(old_count: int, new_count: int) -> np.ndarray:
-    """How many of today's classes a cell rose, by [old, new] class; NaN where either is 0.
+def class_steps(old: list[str], new: list[str]) -> np.ndarray:
+    """How many classes a cell rose, by [old, new] class; NaN where either is 0.
 
-    Legends of different lengths are matched end to end.
+    Legends of different lengths are matched by their names. If the longer lacks some of the shorter's, all is NaN.
     """
-    steps = np.arange(new_count + 1) - np.rint(np.r_[np.nan, np.linspace(1, new_count, old_count)])[:, None]
-    steps[:, 0] = np.nan
-    return steps.astype(np.float32)
+    scale = max(old, new, key=len)
+    steps = np.full((len(old) + 1, len(new) + 1), np.nan, np.float32)
+    if len(old) == len(new):
+        before = after = np.arange(len(old))
+    elif {*old, *new} == set(scale):
+        before, after = (np.array([scale.index(name) for name in names]) for names in (old, new))
+    else:
+        return steps
+    steps[1:, 1:] = after - before[:, None]
+    return steps
+
+
+def change_legend(top: int) -> tuple[list[str], list[str]]:
+    """The labels and colours of the changes from `top` classes down to as many up."""
+    shifts = range(-top, top + 1)
+    labels = [f"{'Up' if shift > 0 else 'Down'} {abs(shift)}" if shift else "Same class" for shift in shifts]
+    return labels, [DIVERGING[min(max(shift, -2), 2) + 2] for shift in shifts]
 
 
 def prediction_rate(standing: np.ndarray, block: np.ndarray) -> dict[str, float | None]:
@@ -101,13 +116,21 @@ def _overlay(
     return moves.reshape(steps.shape), by_class, by_score, class_at, score_at
 
 
-def _findings(facts: dict[str, Any], same_count: bool) -> list[str]:
+def _findings(facts: dict[str, Any], old: Legend, new: Legend) -> list[str]:
     scored, unscored = facts["scored_landslides"], facts["new_landslides"] - facts["scored_landslides"]
-    found = [
-        f"Since the edition {facts['edition']}, {facts['rose']:.1%} of the ground on both maps has risen in class "
-        f"and {facts['fell']:.1%} has fallen."
-        + ("" if same_count else " The two legends differ in length, and are matched end to end.")
-    ]
+    if facts["rose"] is None:
+        found = [
+            f"The classes of the edition {facts['edition']} cannot be matched with today's: see the transitions."
+        ]
+    else:
+        found = [
+            f"Since the edition {facts['edition']}, {facts['rose']:.1%} of the ground on both maps has risen in class "
+            f"and {facts['fell']:.1%} has fallen."
+        ]
+        if (old.basis, len(old.names)) != (new.basis, len(new.names)):
+            found.append(
+                "The two maps are classed differently, which moves ground even where the index is the same."
+            )
     if scored:
         interval = (
             "too few places for an interval"
@@ -141,7 +164,8 @@ def compare_edition(
     """`manifest` is the edition's. Its map is read on today's grid, by the nearest cell."""
     edition, grid, name = manifest.parent, Grid.of(classes), read_json(manifest)["name"]
     old, new = read_legend(edition / "classes.tif"), read_legend(classes)
-    steps, top = class_steps(len(old.names), len(new.names)), len(new.names) - 1
+    steps = class_steps(old.names, new.names)
+    matched = not np.isnan(steps).all()
     added = pd.DataFrame({column: np.empty(0, int) for column in ("file", "row", "year", "x", "y", "cell")})
     if elevation and ground:
         added = _added(inventory, edition, sampling, elevation, ground)
@@ -150,9 +174,8 @@ def compare_edition(
     if not (shared := moves[1:, 1:].sum()):
         raise InputError(f"compare_with: the edition {name} maps none of this study's ground. Remove it.")
 
-    shifts = range(-top, top + 1)
-    labels = [f"{'Up' if shift > 0 else 'Down'} {abs(shift)}" if shift else "Same class" for shift in shifts]
-    write_class_style(style, labels, [DIVERGING[min(max(shift, -2), 2) + 2] for shift in shifts], -top)
+    top = max(len(old.names), len(new.names)) - 1
+    write_class_style(style, *change_legend(top), -top)
     before, after = np.unravel_index(np.arange(1, moves.size), moves.shape)
     old_names, new_names = (np.array(["Not mapped", *legend.names]) for legend in (old, new))
     table = {
@@ -190,9 +213,9 @@ def compare_edition(
     facts = {
         "edition": name,
         "shared_km2": shared * grid.cell_size**2 / 1e6,
-        "rose": moves[steps > 0].sum() / shared,
-        "fell": moves[steps < 0].sum() / shared,
+        "rose": moves[steps > 0].sum() / shared if matched else None,
+        "fell": moves[steps < 0].sum() / shared if matched else None,
         "new_landslides": len(cells),
         "scored_landslides": scored.sum(),
     } | prediction_rate(standing[scored], rows // side * grid.cells + columns // side)
-    write_json(facts | {"findings": _findings(facts, len(old.names) == len(new.names))}, summary)
+    write_json(facts | {"findings": _findings(facts, old, new)}, summary)

@@ -25,16 +25,18 @@ RANKING_COLUMNS = [
     "area_auc_high",
 ]
 PAIR_COLUMNS = ["scheme", "model", "other", "difference", "low", "high", "p"]
-BASELINES = {"slope alone": "slope", "unit area alone": "size"}
 Scored = list[tuple[Fold, np.ndarray]]
 
 
-def baselines(rows: Rows, folds: list[Fold]) -> dict[str, Scored]:
+def baselines(rows: Rows, folds: list[Fold], elevation: np.ndarray | None) -> dict[str, Scored]:
     """Ranking by one value, in the direction that each fold's training side favours."""
     found: dict[str, Scored] = {}
-    for name, column in BASELINES.items():
-        values = getattr(rows, column)
-        if not np.isnan(values).any() and np.ptp(values) > 0:
+    for name, values in {
+        "slope alone": rows.slope,
+        "elevation alone": elevation,
+        "unit area alone": rows.size,
+    }.items():
+        if values is not None and not np.isnan(values).any() and np.ptp(values) > 0:
             sides = [(fold, fold.train & (rows.role == Role.SAMPLE)) for fold in folds]
             found[name] = [
                 (fold, values if auc(values[own], rows.label[own], rows.weight[own]) >= 0.5 else -values)
@@ -44,7 +46,11 @@ def baselines(rows: Rows, folds: list[Fold]) -> dict[str, Scored]:
 
 
 def rank_models(
-    rows: Rows, outcomes: dict[str, Outcome], shared: dict[str, list[str]], seed: int
+    rows: Rows,
+    outcomes: dict[str, Outcome],
+    shared: dict[str, list[str]],
+    seed: int,
+    elevation: np.ndarray | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Resampled]]:
     """Each model's headline score, the paired differences, and the resamples of those that may be recommended.
 
@@ -71,7 +77,9 @@ def rank_models(
     reference = judged[(eligible or list(judged))[0]]
     ranking += [
         entry(name, "baseline", folds, bool(eligible))
-        for name, folds in baselines(rows, [fold for fold, _ in reference.of(reference.headline)]).items()
+        for name, folds in baselines(
+            rows, [fold for fold, _ in reference.of(reference.headline)], elevation
+        ).items()
     ]
     tables = []
     for scheme in dict.fromkeys([reference.headline, "split"]):
@@ -82,7 +90,7 @@ def rank_models(
         }
         models = list(paired)
         if paired:
-            paired |= baselines(rows, [fold for fold, _ in paired[models[0]]])
+            paired |= baselines(rows, [fold for fold, _ in paired[models[0]]], elevation)
         scores = {name: by_sample.mean_auc(folds) for name, folds in paired.items()}
         gaps = [(a, b, scores[a] - scores[b]) for a, b in combinations(scores, 2) if a in models]
         table = pd.DataFrame(

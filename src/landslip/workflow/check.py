@@ -7,8 +7,9 @@ import geopandas as gpd
 import numpy as np
 import pyproj
 import shapely
+from scipy.ndimage import binary_fill_holes
 
-from landslip.config.sources import Layer
+from landslip.config.sources import Inventory, Layer
 from landslip.config.study import Study
 from landslip.errors import InputError, Problems, blame
 from landslip.factors.catalogue import TERRAIN
@@ -47,6 +48,8 @@ def _describe_grid(terrain: Terrain, heights: np.ndarray, findings: Findings) ->
         else f"resampled from {native.cell_size:.3g} m in {native.crs.name}"
     )
     findings.found["Grid"] = f"{grid.width:,} x {grid.height:,} cells of {grid.cell_size:.4g} m ({change})"
+    if native.cell_size > 1.5 * grid.cell_size:
+        findings.found["Grid"] += "; cells finer than the DEM's cost time, and add no detail"
     findings.found["CRS"] = (
         f"{crs.name} ({':'.join(code)})" if (code := crs.to_authority(min_confidence=90)) else crs.name
     )
@@ -79,6 +82,22 @@ def _check_layer(
         text += f"; it does not cover {cost:.1%} of the area, which stays unmapped (see layers.{key}.fill)"
     findings.found[f"Layer {name}"] = text
     return known
+
+
+def _refuse_inventory_as_layer(key: str, layer: Layer, inventory: list[Inventory]) -> None:
+    """Other features of the same file, chosen by `layer` or `where`, may be fair: older landslides, say."""
+    files = {path.resolve() for path in layer.files()}
+    for source in inventory:
+        same_features = layer.layer == source.layer and layer.where in ({}, source.where)
+        if (
+            same_features
+            and layer.band == source.band
+            and files & {path.resolve() for path in source.files()}
+        ):
+            raise InputError(
+                f"layers.{key}: it is the inventory itself, so the model would be shown the landslides that it is "
+                "tested on. Remove it, or choose other features with `where`."
+            )
 
 
 def _check_spread(records: gpd.GeoDataFrame, surveyed: shapely.Geometry, distance: float, grid: Grid) -> None:
@@ -115,19 +134,20 @@ def _check_inventory(
         )
     require_enough(records)
     findings.found["Landslides"] = tally(records)
+    if len(years := kept["year"].dropna()):
+        findings.found["Dates"] = (
+            f"{int(years.min())} to {int(years.max())}, for {len(years):,} of the records"
+        )
     _check_spread(records, surveyed.area, study.sampling.min_distance, grid)
     share = (Burner(np.array([surveyed.area]))(coarse) > 0)[complete].mean()
     area = share * complete.sum() * coarse.cell_size**2 / 1e6
     findings.found["Surveyed area"] = f"{area:,.1f} km², {share:.0%} of the map ({surveyed.origin})"
-    if (until := study.validation.train_until) is not None:
-        years = kept["year"].dropna()
-        if years.empty or not years.min() < until + until.is_integer() <= years.max():
-            dated = (
-                f"the landslides date from {years.min():.0f} to {int(years.max())}"
-                if len(years)
-                else "no landslide has a date; set inventory.date"
-            )
-            raise InputError(f"validation.train_until: {until:.0f} leaves nothing on one side, as {dated}.")
+    until = study.validation.train_until
+    if until is not None and (years.empty or not years.min() < until + until.is_integer() <= years.max()):
+        dated = "no landslide has a date; set inventory.date"
+        if len(years):
+            dated = f"the landslides date from {int(years.min())} to {int(years.max())}"
+        raise InputError(f"validation.train_until: {until:.0f} leaves nothing on one side, as {dated}.")
     if second := study.validation.inventory:
         findings.found["Second inventory"] = tally(
             read_landslides([second], grid, "validation.inventory", known=records)
@@ -168,14 +188,22 @@ def _check_maps(study: Study, findings: Findings) -> None:
         _describe_grid(terrain, heights, findings)
         mapped = ~np.isnan(heights)
     if terrain.study_area is not None:
-        mapped &= Burner(np.array([terrain.study_area]), all_touched=True)(coarse) > 0
+        wanted = Burner(np.array([terrain.study_area]), all_touched=True)(coarse) > 0
+        mapped &= wanted
         if not mapped.any():
             raise InputError("study_area: the DEM has no heights within it. Check both files.")
+    else:
+        wanted = binary_fill_holes(mapped)
+    if (void := 1 - mapped.sum() / wanted.sum()) >= 0.0005:
+        findings.found["Voids"] = (
+            f"{void:.1%} of the area has no height, and stays unmapped (see dem.max_void_cells)"
+        )
     findings.factors += TERRAIN.values()
     findings.cell_size = grid.cell_size
     complete = mapped.copy()
     for name, (key, layer) in study.layer_factors.items():
         with findings.problems.noting():
+            _refuse_inventory_as_layer(key, layer, study.inventory)
             complete &= _check_layer(name, key, layer, grid, coarse, mapped, findings)
     if not complete.any():
         findings.problems.append(

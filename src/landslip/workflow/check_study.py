@@ -5,7 +5,7 @@ from landslip.errors import InputError
 from landslip.inputs.downloads import fetch_missing
 from landslip.workflow.check import inspect
 from landslip.workflow.check_models import model_problems
-from landslip.workflow.plan import sources_in
+from landslip.workflow.plan import editions_of, sources_in
 from landslip.workflow.settings import inputs_only, model_checks
 
 
@@ -16,6 +16,8 @@ def check_study(study: Study) -> str:
     findings = inspect(inputs_only(study))
     # A saved model would be blamed for the factors that failed to open.
     factors = [] if findings.problems else findings.factors
+    with findings.problems.noting():
+        editions_of(study)
     if problems := findings.problems + model_problems(
         **model_checks(study), factors=factors, cell_size=findings.cell_size
     ):

@@ -65,6 +65,19 @@ def edition_folder(study: str, name: str) -> Path:
     return Path(name) if "/" in name else Path("editions", study, name)
 
 
+def editions_of(study: Study) -> dict[str, Path]:
+    """The folders of the editions that a study is compared with, by name."""
+    editions = {Path(name).name: edition_folder(study.name, name) for name in study.compare_with}
+    for folder in editions.values():
+        if not ((folder / "edition.json").exists() and (folder / "classes.tif").exists()):
+            known = [path.parent.name for path in sorted(folder.parent.glob("*/classes.tif"))]
+            advice = suggest(folder.name, known) if known else "Make one with `landslip freeze`."
+            raise InputError(f"compare_with: there is no edition with a map in {folder}. {advice}")
+    if len(editions) < len(set(study.compare_with)):
+        raise InputError("compare_with: two editions have the same name. Compare with one at a time.")
+    return editions
+
+
 @lru_cache(maxsize=1)
 def _read_index(path: Path, version: int) -> dict[str, Any]:
     return json.loads(path.read_bytes())
@@ -82,14 +95,7 @@ class Plan:
         """The cores that all the jobs share, unless they run on a cluster."""
         self.results = f"results/{study.name}"
         self.tile_index = f"{self.results}/work/tiles.json"
-        self.editions = {Path(name).name: edition_folder(study.name, name) for name in study.compare_with}
-        for folder in self.editions.values():
-            if not ((folder / "edition.json").exists() and (folder / "classes.tif").exists()):
-                known = [path.parents[0].name for path in sorted(folder.parent.glob("*/classes.tif"))]
-                advice = suggest(folder.name, known) if known else "Make one with `landslip freeze`."
-                raise InputError(f"compare_with: there is no edition with a map in {folder}. {advice}")
-        if len(self.editions) < len(set(study.compare_with)):
-            raise InputError("compare_with: two editions have the same name. Compare with one at a time.")
+        self.editions = editions_of(study)
         self.downloads = {
             file: origin for source in sources_in(study) for file, origin in source.downloads().items()
         }

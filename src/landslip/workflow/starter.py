@@ -18,6 +18,10 @@ from landslip.inputs.vectors import read_features
 FEW_VALUES = 50
 """Whole numbers with no more distinct values than this are proposed as categories."""
 _NO_ATTRIBUTE = re.compile(r"^(o|f|object)?id$|^shape|area$|perim|length|^(x|y|lon|lat)$")
+_AREA_NAMES = {
+    "surveyed_area": r"survey(ed)?(_?(area|mask|extent|boundary|outline))?",
+    "study_area": r"(\w+_)?(aoi|study_?(area|mask|extent|boundary|outline))|mask|extent|boundary|outline",
+}
 _OPTIONAL = """
 # surveyed_area: survey.gpkg   # where the inventory is complete; default: its buffered hull
 # study_area: district.gpkg    # what is mapped; default: the whole DEM
@@ -96,6 +100,12 @@ def _entry(key: str, paths: list[Path], is_layer: bool) -> str:
     return line + (f"  # {' '.join(comment.split())}" if comment else "")
 
 
+def _area_key(path: Path) -> str | None:
+    """The key of a file whose name says that it outlines the study."""
+    name = "_".join(re.findall("[a-z]+", path.stem.lower()))
+    return next((key for key, pattern in _AREA_NAMES.items() if re.fullmatch(pattern, name)), None)
+
+
 def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Path] | None, name: str) -> str:
     files = list(files)
     if not (dem or files):
@@ -112,6 +122,12 @@ def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Pa
         lines.append(
             f"inventory: {entries[0]}" if len(entries) == 1 else "\n  - ".join(["inventory:", *entries])
         )
+    areas = {key: path for path in reversed(files) if (key := _area_key(path))}
+    for key, path in areas.items():
+        lines.append(
+            f"{key}: {_quoted(path)}  # Judged by its name. If it is a factor, move it under layers."
+        )
+        files.remove(path)
     lines += ["layers:"] if files else []
     taken = set(TERRAIN)
     for path in files:
@@ -123,4 +139,5 @@ def starter_config(files: list[Path], dem: list[Path] | None, inventory: list[Pa
             f"  {key if re.fullmatch('[a-z][a-z_]{5,}', key) else _quoted(key)}: "
             f"{_entry(f'layers.{key}', [path], True)}"
         )
-    return "\n".join(lines) + "\n" + _OPTIONAL
+    unused = [line for line in _OPTIONAL.splitlines() if line[2:].partition(":")[0] not in areas]
+    return "\n".join([*lines, *unused, ""])

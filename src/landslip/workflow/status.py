@@ -42,9 +42,9 @@ PRODUCTS = {
         "probability and uncertainty": "qualify_map",
         "class polygons": "outline_classes",
         "zone tables": "tabulate_zones",
-        "figures": "draw_maps draw_data draw_unit_quality draw_weights draw_comparison recommend_pictures",
+        "figures": "draw_maps draw_data draw_unit_quality draw_weights draw_comparison draw_recommended",
         "the report": "write_report",
-        "the comparison with an edition": "compare_edition",
+        "the comparison with an edition": "compare_edition draw_change",
     }.items()
     for rule in rules.split()
 }
@@ -97,6 +97,9 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[tuple[str, Any,
 def _shown(value: Any) -> str:
     if value is None:
         return "unset"
+    sources = value if isinstance(value, list) else [value]
+    if sources and all(isinstance(source, dict) and "path" in source for source in sources):
+        return _listed([path for source in sources for path in source["path"]])
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 50 else f"{text[:47]}..."
 
@@ -116,8 +119,13 @@ def causes(job: Job) -> list[str]:
     if old is None:
         return ["Not made yet"]
     found = []
-    for file, _, digest in _differences(old["files"], new["files"]):
-        found.append(f"{file} is missing" if digest == "missing" else f"{file} has changed")
+    for file, before, digest in _differences(old["files"], new["files"]):
+        if digest == "missing":
+            found.append(f"{file} is missing")
+        elif before and digest:
+            found.append(f"{file} has changed")
+        else:
+            found.append(f"{file} is new" if digest else f"{file} is no longer read")
     for name, before, after in _differences(old["code"], new["code"]):
         found.append(
             "landslip's code has changed"
