@@ -36,6 +36,8 @@ from landslip.inputs.grid import Grid
 from landslip.workflow.job import USAGE
 
 LANDSLIDES = 3000
+LARGE_JOB_MB = 300
+"""A smaller job holds little but its libraries."""
 CONVENTIONAL = {
     "factors": USUAL_FACTORS,
     "units": ["grid"],
@@ -66,25 +68,25 @@ def run(config: dict, folder: Path, cores: str) -> float:
     return timed_command(["-m", "snakemake", *snakemake_arguments(["study.yaml", "--cores", cores])], folder)
 
 
-def stages(results: Path, cells: int) -> pd.DataFrame:
-    """By rule, from the jobs' logs. The room is declared over peak memory, at its least and most among the jobs."""
+def usage(results: Path) -> pd.DataFrame:
+    """What each job used, from its log. Its room is its declared over its peak memory."""
     logs = [path.read_text(errors="replace") for path in sorted(results.glob("logs/**/*.log"), key=_written)]
     jobs = pd.DataFrame(
         [json.loads(text.rpartition(USAGE)[2].splitlines()[0]) for text in logs if USAGE in text]
     )
-    table = (
-        jobs.assign(room=jobs["declared_mb"] / jobs["peak_mb"])
-        .groupby("rule", sort=False)
-        .agg(
-            jobs=("rule", "size"),
-            wall_s=("wall_s", "sum"),
-            cpu_s=("cpu_s", "sum"),
-            peak_mb=("peak_mb", "max"),
-            declared_mb=("declared_mb", "max"),
-            disk_mb=("disk_mb", "sum"),
-            least_room=("room", "min"),
-            most_room=("room", "max"),
-        )
+    return jobs.assign(room=jobs["declared_mb"] / jobs["peak_mb"])
+
+
+def stages(jobs: pd.DataFrame, cells: int) -> pd.DataFrame:
+    table = jobs.groupby("rule", sort=False).agg(
+        jobs=("rule", "size"),
+        wall_s=("wall_s", "sum"),
+        cpu_s=("cpu_s", "sum"),
+        peak_mb=("peak_mb", "max"),
+        declared_mb=("declared_mb", "max"),
+        disk_mb=("disk_mb", "sum"),
+        least_room=("room", "min"),
+        most_room=("room", "max"),
     )
     return table.assign(**{"bytes/cell": table["peak_mb"] * 1e6 / cells})
 
@@ -97,8 +99,13 @@ def measure(config: dict, folder: Path, cores: str) -> tuple[float, int]:
     """Run a study afresh, print its stages, and give its seconds and cells."""
     seconds, results = run(config, folder, cores), folder / "results/scale"
     cells = Grid.of(results / "work/dem.tif").cells
-    table = stages(results, cells)
+    jobs = usage(results)
+    table = stages(jobs, cells)
     print(table.round(2).to_string())
+    print(
+        f"Declared memory is at least {jobs['room'].min():.2f}x the peak, and for jobs of over {LARGE_JOB_MB} MB "
+        f"at most {jobs['room'][jobs['peak_mb'] > LARGE_JOB_MB].max():.2f}x"
+    )
     kept = sum(path.stat().st_size for path in results.rglob("*") if path.is_file())
     print(
         f"{cells / 1e6:.1f} M cells: {seconds:.1f} s ({table['cpu_s'].sum():.0f} s of CPU in jobs), "
