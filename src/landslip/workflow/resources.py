@@ -62,7 +62,7 @@ COSTS = {
     "download": Cost(base_minutes=120),
     "prepare_dem": Cost(250, 0.5, 2, most_threads=4, thread_mb=50),
     "derive_terrain": Cost(450, 0, 3, most_threads=2),
-    "route_flow": Cost(500, 40, 4, most_threads=2),
+    "route_flow": Cost(450, 40, 4, most_threads=2),
     "measure_streams": Cost(400, 2, 1, most_threads=2, follows="stream_cells", bytes_each=60),
     "describe_surroundings": Cost(450, 4, 3, most_threads=2),
     "follow_hillslopes": Cost(500, 13, 1, most_threads=2),
