@@ -5,7 +5,7 @@ import os
 import platform
 import re
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import ceil, inf, sqrt
 from pathlib import Path
 from typing import Literal
 
@@ -40,9 +40,12 @@ class Cost:
     bytes_each: float = 0
     thread_bytes_each: float = 0
     """For each one of the amount that it `follows`: once, and in every thread."""
+    most_cells: float = inf
+    """Beyond so many, `bytes_per_cell` adds nothing."""
 
     def memory_mb(self, cells: int, attempt: int, threads: int = 1, amount: float = 0) -> int:
-        held = self.bytes_per_cell * cells + (self.bytes_each + threads * self.thread_bytes_each) * amount
+        held = self.bytes_per_cell * min(cells, self.most_cells)
+        held += (self.bytes_each + threads * self.thread_bytes_each) * amount
         return ceil((self.base_mb + self.thread_mb * threads + held / 1e6) * 1.5 ** (attempt - 1))
 
     def minutes(self, cells: int, attempt: int) -> int:
@@ -84,7 +87,7 @@ COSTS = {
     "assess_model": Cost(350, follows="sample_bytes", bytes_each=6),
     "compare_models": Cost(220, follows="sample_bytes", bytes_each=6),
     "qualify_map": Cost(450, 0, 8, most_threads=7, thread_mb=200, follows="sample_bytes", bytes_each=4),
-    "outline_classes": Cost(900, 0, 3),
+    "outline_classes": Cost(400, 5, 3, most_cells=10**8),
     "draw_maps": Cost(450),
     "draw_unit_quality": Cost(450, follows="unit_values", bytes_each=3),
     "draw_data": Cost(550, 0, 2),
