@@ -4,6 +4,7 @@ import pytest
 from snakemake.iocontainers import Wildcards
 from studies import HOME, make_study
 
+from landslip.config.models import ModelSettings
 from landslip.config.study import parse_study
 from landslip.workflow.plan import Plan
 from landslip.workflow.resources import COSTS, JOB_MB
@@ -52,4 +53,6 @@ def test_slow_models_take_threads_as_far_as_their_samples_leave_room(plan):
     assert many < few and plan.training_memory(slow, 1, many) <= JOB_MB < plan.training_memory(slow, 1, few)
     assert plan.training_threads(job(unit="slope_units", model="ensemble")) == few
     plan.local_cores = 4
+    assert plan.training_threads(job(unit="slope_units", model="ensemble")) == 4
+    plan.study.models["svm"] = ModelSettings(method="svm")
     assert plan.training_threads(job(unit="slope_units", model="ensemble")) == 2

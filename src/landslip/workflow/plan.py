@@ -220,13 +220,18 @@ class Plan:
         return self.memory(self._training(wildcards))(wildcards, attempt, threads)
 
     def training_threads(self, wildcards: Any) -> int:
-        """A swarm's candidates, or else a heavy model's folds or trees, are fitted side by side."""
+        """A swarm's candidates, or else a heavy model's folds or trees, are fitted side by side.
+
+        Such models share a machine's cores, as each starts and ends on one thread.
+        """
         name = self._training(wildcards)
         if self.study.models[wildcards.model].tuning:
             wanted = TUNING_THREADS
         elif name == "train_heavy" and not wildcards.get("fold"):
-            # Its start and end take one thread, so half of a machine is left for other jobs to fill.
-            wanted = min(FOLD_THREADS, (self.local_cores or 2 * FOLD_THREADS) // 2)
+            rivals = sum(
+                REGISTRY[each.method].heavy and not each.tuning for each in self.study.models.values()
+            )
+            wanted = min(FOLD_THREADS, self.local_cores // rivals) if self.local_cores else FOLD_THREADS
         else:
             wanted = 1
         return COSTS[name].threads_within_memory(wanted, self.amount("sample_bytes", wildcards))
