@@ -55,7 +55,7 @@ def draw_recommended(
     classed: Path,
     verdict: Path | None = None,
 ) -> None:
-    """These sheets get passed around without the report, so they carry the score and every concern."""
+    """These sheets get passed around without the report, so they carry the score and the doubts about it."""
     unjudged = {"model": next(iter(titles)), "scheme": None, "concerns": ["The map is not validated here."]}
     found: dict[str, Any] = read_json(verdict) if verdict else unjudged
     trust = found["concerns"]
