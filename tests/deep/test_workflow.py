@@ -59,12 +59,7 @@ def test_each_learns_maps_and_is_scored_by_its_map(study, name):
 
 def test_they_are_compared_on_the_split_and_not_recommended(study):
     pairs = pd.read_csv(study[2] / "validation/differences.csv").query("unit == 'grid' and scheme == 'split'")
-    assert {*pairs["model"], *pairs["other"]} == {
-        *DEEP_METHODS,
-        "frequency_ratio",
-        "slope alone",
-        "elevation alone",
-    }
+    assert {*pairs["model"], *pairs["other"]} == {*DEEP_METHODS, "frequency_ratio", "slope alone"}
     assert read_json(study[2] / "validation/verdict.json")["model"] == "frequency_ratio"
 
 
