@@ -7,7 +7,7 @@ NETWORKS = settings.networks(study)
 OWN_NETWORKS = [model for model in NETWORKS if model in MODELS]
 NETWORK_THREADS = 8
 # Training takes a set number of patches, so only its reading and scoring grow with the area.
-TRAINING, APPLYING = Cost(3000, 0, 60, 120), Cost(2500, 0, 60, 30)
+TRAINING, APPLYING = Cost(2400, 0, 60, 120), Cost(2000, 0, 60, 30)
 
 
 if NETWORKS and study.dem:

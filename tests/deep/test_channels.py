@@ -4,7 +4,7 @@ from studies import hills
 
 from landslip.factors.catalogue import TERRAIN
 from landslip.factors.definition import Factor
-from landslip.models.deep.channels import TURNS, Channels, turn_cells
+from landslip.models.deep.channels import TURNS, Channels, continued, turn_cells
 
 FACTORS = [TERRAIN[name] for name in ("elevation", "aspect", "flow_direction")]
 ESRI = {1: (0, 1), 2: (1, 1), 4: (1, 0), 8: (1, -1), 16: (0, -1), 32: (-1, -1), 64: (-1, 0), 128: (-1, 1)}
@@ -45,3 +45,12 @@ def test_an_unseen_category_is_neutral_and_a_held_factor_is_constant():
     assert channels.encode(rows).tolist() == [[1, -1, 1], [1, 1, 2], [1, 6, 0]]
     channels.held[0] = 2
     assert not channels.encode(rows)[:, 1].any()
+
+
+def test_ground_without_data_mirrors_the_ground_beside_it():
+    ground = np.random.default_rng(0).uniform(1, 2, (20, 32, 3))
+    blanked = np.pad(ground, [(12, 0), (0, 0), (0, 0)])
+    np.testing.assert_array_equal(continued(blanked), np.pad(ground, [(12, 0), (0, 0), (0, 0)], "reflect"))
+    blanked[14:, 3:] = 0
+    filled = continued(blanked)
+    assert filled.all() and np.array_equal(filled[blanked > 0], blanked[blanked > 0])

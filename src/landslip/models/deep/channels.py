@@ -101,3 +101,18 @@ class Channels:
 def turn_cells(patch: np.ndarray, turn: int) -> np.ndarray:
     """Mirror east and west if `turn` is 4 or more, then make so many quarter turns anticlockwise."""
     return np.rot90(patch[:, ::-1] if turn >= 4 else patch, turn % 4)
+
+
+def continued(patch: np.ndarray) -> np.ndarray:
+    """A (rows, columns, planes) patch in which each cell without data mirrors the ground beyond its nearest edge.
+
+    A network that has seen little blank ground takes it for terrain, and paints a band along every edge.
+    """
+    blank = patch[..., 0] == 0
+    if blank.all() or not blank.any():
+        return patch
+    from scipy.ndimage import distance_transform_edt
+
+    nearest = distance_transform_edt(blank, return_distances=False, return_indices=True)
+    mirrored = (2 * nearest - np.indices(blank.shape)).clip(0, np.reshape(blank.shape, (2, 1, 1)) - 1)
+    return patch[*np.where(blank[*mirrored], nearest, mirrored)]

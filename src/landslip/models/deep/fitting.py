@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from landslip.errors import InputError
 from landslip.models.deep.architectures import Segmenter
-from landslip.models.deep.channels import TURNS, Channels, turn_cells
+from landslip.models.deep.channels import TURNS, Channels, continued, turn_cells
 from landslip.models.deep.device import fast_precision
 from landslip.models.deep.labels import Labels, cut
 from landslip.models.deep.networks import NetworkSettings
@@ -55,7 +55,12 @@ class Fitting:
             turns = (generator.integers(TURNS, size=len(corners)) * turning).tolist()
             patches = list(zip(corners, turns, strict=True))
             yield (
-                np.stack([self.channels.turned(cut(self.planes, at, size), turn) for at, turn in patches]),
+                np.stack(
+                    [
+                        self.channels.turned(continued(cut(self.planes, at, size)), turn)
+                        for at, turn in patches
+                    ]
+                ),
                 np.stack([turn_cells(cut(labels.weights, at, size), turn) for at, turn in patches]),
             )
 

@@ -11,7 +11,7 @@ from landslip.factors.store import rasters_of
 from landslip.inputs import geotiff
 from landslip.inputs.grid import BLOCK, Grid
 from landslip.models.deep.architectures import Segmenter
-from landslip.models.deep.channels import Channels
+from landslip.models.deep.channels import Channels, continued
 from landslip.models.deep.device import fast_precision
 from landslip.models.deep.saved import PatchNetwork
 from landslip.models.predictor import Predictor, Recoded
@@ -61,7 +61,9 @@ class NetworkMap:
         count = max(BATCH_CELLS // self.size**2, 1)
         with fast_precision(self._device):
             for start in range(0, len(patches), count):
-                batch = torch.from_numpy(np.stack(patches[start : start + count])).to(self._device)
+                batch = torch.from_numpy(np.stack(list(map(continued, patches[start : start + count])))).to(
+                    self._device
+                )
                 odds[start : start + count] = self._network(batch).cpu().numpy()
         return odds
 
