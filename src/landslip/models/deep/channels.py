@@ -22,7 +22,7 @@ def d8_bearing(codes: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Channels:
     """The planes, in order: whether a cell has data; measures; the east and north parts of each direction;
-    and the index of each category, counted from 1. All are 0 where there is no data.
+    and the index of each category, counted from 1. All are 0 where there is no data, until `continued` fills them.
     """
 
     encoding: Encoding
