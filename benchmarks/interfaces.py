@@ -27,7 +27,7 @@ from common import (
     timed_command,
 )
 
-from landslip.config.study import parse_study
+from landslip.config.study import load_study
 from landslip.inputs import geotiff
 from landslip.mapping.prediction import map_cells
 from landslip.models.predictor import Predictor
@@ -110,9 +110,7 @@ def by_command(folder):
 
 
 def by_python(folder):
-    study, ready = (
-        parse_study(yaml.safe_load(Path(f"{name}.yaml").read_text())) for name in ("study", "table")
-    )
+    study, ready = load_study("study.yaml"), load_study("table.yaml")
     dem, area, ground, slope = (folder / f"{name}.tif" for name in ("dem", "area", "ground", "slope"))
     rasters, samples = [folder / f"{name}.tif" for name in study.factor_names], folder / "samples.npz"
 

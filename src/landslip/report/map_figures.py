@@ -38,9 +38,8 @@ def draw_maps(
         (class_layer(heading, classes, table, grid), "Susceptibility class", classed),
     )
     for layer, scale, path in sheets:
-        full_map(replace(layer, note=f"{layer.note} {trust}".strip()), shade, grid, description, scale)[
-            0
-        ].save(path)
+        noted = replace(layer, note=f"{layer.note} {trust}".strip())
+        full_map(noted, shade, grid, description, scale)[0].save(path)
 
 
 def draw_recommended(

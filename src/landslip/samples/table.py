@@ -101,6 +101,8 @@ class SampleTable:
 
     def typical(self, names: Collection[str]) -> dict[int, float]:
         """By column, the commonest category or the median value of these factors over the surveyed area."""
+        if not names:
+            return {}
         area = self.having(Role.AREA) if (self.rows.role == Role.AREA).any() else self.rows
         found = {}
         for column, factor in enumerate(self.factors):
